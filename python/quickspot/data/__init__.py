@@ -1,0 +1,1 @@
+"""Annotations, images, video and result files."""

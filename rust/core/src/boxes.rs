@@ -1,0 +1,151 @@
+//! Boxes in pixel-edge coordinates: overlap, suppression and matching.
+
+use crate::{Result, ensure};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rect {
+    pub x1: f32,
+    pub y1: f32,
+    pub x2: f32,
+    pub y2: f32,
+}
+
+impl From<[f32; 4]> for Rect {
+    fn from([x1, y1, x2, y2]: [f32; 4]) -> Self {
+        Self { x1, y1, x2, y2 }
+    }
+}
+
+impl Rect {
+    pub fn corners(&self) -> [f32; 4] {
+        [self.x1, self.y1, self.x2, self.y2]
+    }
+
+    pub fn width(&self) -> f32 {
+        self.x2 - self.x1
+    }
+
+    pub fn height(&self) -> f32 {
+        self.y2 - self.y1
+    }
+
+    pub fn area(&self) -> f32 {
+        self.width() * self.height()
+    }
+
+    pub fn intersection(&self, other: &Self) -> f32 {
+        let width = self.x2.min(other.x2) - self.x1.max(other.x1);
+        let height = self.y2.min(other.y2) - self.y1.max(other.y1);
+        width.max(0.0) * height.max(0.0)
+    }
+}
+
+/// The area that each of `first` shares with each of `second`, row by row, in double precision so
+/// that evaluation agrees with other scorers at a threshold.
+pub fn intersections(first: &[[f64; 4]], second: &[[f64; 4]]) -> Vec<f64> {
+    let side = |a: &[f64; 4], b: &[f64; 4], i: usize| (a[i + 2].min(b[i + 2]) - a[i].max(b[i])).max(0.0);
+    first.iter().flat_map(|a| second.iter().map(move |b| side(a, b, 0) * side(a, b, 1))).collect()
+}
+
+/// Gives each row, in order, the best column still free whose quality is at least 0, or -1.
+pub fn match_greedily(quality: &[f64], rows: usize, columns: usize) -> Vec<i64> {
+    let mut free = vec![true; columns];
+    let mut pick = |row: &[f64]| {
+        let allowed = (0..columns).filter(|&column| free[column] && row[column] >= 0.0);
+        let best = allowed.reduce(|best, column| if row[column] > row[best] { column } else { best })?;
+        free[best] = false;
+        Some(best as i64)
+    };
+    (0..rows).map(|row| pick(&quality[row * columns..][..columns]).unwrap_or(-1)).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scored {
+    pub rect: Rect,
+    pub score: f32,
+}
+
+/// Greedy suppression: a box goes when a better one that was kept overlaps it too much.
+#[derive(Clone, Copy, Debug)]
+pub struct Suppression {
+    /// The most that two kept boxes may share, as a part of their union.
+    max_iou: f32,
+    /// The most that they may share, as a part of the smaller one.
+    max_cover: f32,
+    /// A kept box moves to the weighted mean of itself and the close boxes that it removed. A box's
+    /// weight falls from 1 to 0 as its score falls this far below the kept one's. Zero turns this off.
+    vote_span: f32,
+}
+
+/// Boxes that overlap less than this are taken for another object, and do not vote.
+const VOTE_IOU: f32 = 0.5;
+
+impl Suppression {
+    pub fn new(max_iou: f32, max_cover: f32, vote_span: f32) -> Result<Self> {
+        ensure!((0.0..=1.0).contains(&max_iou), "max_iou must be 0 to 1, not {max_iou}");
+        ensure!((0.0..=1.0).contains(&max_cover), "max_cover must be 0 to 1, not {max_cover}");
+        ensure!(vote_span.is_finite() && vote_span >= 0.0, "vote_span must be 0 or more, not {vote_span}");
+        Ok(Self { max_iou, max_cover, vote_span })
+    }
+
+    /// At most `limit` kept boxes, best first. Equal scores keep the order in which they came.
+    pub fn apply(&self, mut boxes: Vec<Scored>, limit: usize) -> Vec<Scored> {
+        boxes.sort_by(|a, b| b.score.total_cmp(&a.score));
+        // Sorted by left edge, a box's possible rivals are one short run, however large the image.
+        let mut by_left: Vec<usize> = (0..boxes.len()).collect();
+        by_left.sort_by(|&a, &b| boxes[a].rect.x1.total_cmp(&boxes[b].rect.x1));
+        let rects: Vec<Rect> = by_left.iter().map(|&index| boxes[index].rect).collect();
+        let widest = rects.iter().map(Rect::width).fold(0.0, f32::max);
+
+        let mut settled = vec![false; boxes.len()];
+        let mut kept = Vec::new();
+        for (index, best) in boxes.iter().enumerate() {
+            if kept.len() == limit {
+                break;
+            }
+            if std::mem::replace(&mut settled[index], true) {
+                continue;
+            }
+            let (mut sum, mut total) = (best.rect.corners().map(f64::from), 1.0);
+            let first = rects.partition_point(|rect| rect.x1 < best.rect.x1 - widest);
+            let last = rects.partition_point(|rect| rect.x1 < best.rect.x2).max(first);
+            for (rect, &other) in rects[first..last].iter().zip(&by_left[first..last]) {
+                let shared = best.rect.intersection(rect);
+                let union = best.rect.area() + rect.area() - shared;
+                let smaller = best.rect.area().min(rect.area());
+                let overlaps = (shared > self.max_iou * union) | (shared > self.max_cover * smaller);
+                if !overlaps || std::mem::replace(&mut settled[other], true) {
+                    continue;
+                }
+                if self.vote_span > 0.0 && shared > VOTE_IOU * union {
+                    let weight =
+                        f64::from((1.0 - (best.score - boxes[other].score) / self.vote_span).max(0.0));
+                    sum.iter_mut()
+                        .zip(rect.corners())
+                        .for_each(|(sum, edge)| *sum += weight * f64::from(edge));
+                    total += weight;
+                }
+            }
+            kept.push(Scored { rect: sum.map(|edge| (edge / total) as f32).into(), score: best.score });
+        }
+        kept
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_close_rival_is_removed_and_votes() {
+        let at = |x: f32, score| Scored { rect: [x, 0.0, x + 10.0, 10.0].into(), score };
+        let rule = Suppression::new(0.5, 1.0, 1.0).unwrap();
+        let kept = rule.apply(vec![at(50.0, 1.0), at(0.0, 2.0), at(2.0, 2.0)], usize::MAX);
+        assert_eq!(kept, [at(1.0, 2.0), at(50.0, 1.0)]);
+    }
+
+    #[test]
+    fn a_column_is_matched_once() {
+        assert_eq!(match_greedily(&[0.1, 0.3, -1.0, 0.4, 0.0, 0.2], 3, 2), [1, -1, 0]);
+    }
+}

@@ -1,0 +1,12 @@
+//! quickspot's loops over pixels, windows and features. Nothing here knows Python.
+//!
+//! Data goes one way: pixels, planes, stages, boxes. Bad input is an [`Error`], never a panic.
+
+#![forbid(unsafe_code)]
+
+pub mod boxes;
+mod error;
+pub mod simd;
+pub mod threads;
+
+pub use error::{Error, Result};

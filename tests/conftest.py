@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from quickspot import _core
+
+settings.register_profile(
+    "quick", max_examples=30, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(params=_core.simd_levels())
+def every_simd_level(request):
+    before = _core.simd_level()
+    _core.set_simd_level(request.param)
+    yield
+    _core.set_simd_level(before)
+
+
+@pytest.fixture
+def threads():
+    """Sets the thread count for the rest of one test."""
+    before = _core.thread_count()
+    yield _core.set_thread_count
+    _core.set_thread_count(before)
+
+
+@pytest.fixture(scope="session")
+def benchmark_data():
+    folder = Path(os.environ.get("QUICKSPOT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public benchmarks are absent: set QUICKSPOT_DATA to their folder")
+    return folder
