@@ -1,12 +1,21 @@
 """Labelled images, whatever file they came from."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+from pathlib import Path
 
 import numpy as np
 
 from ..boxes import Boxes
-from ..images import Image
+from ..images import Image, checked_image
+from .image_file import read_image
+from .paths import is_image
+from .read_ahead import read_ahead
+from .video import Video
+
+# The source of frames whose annotations do not say which video they label.
+UNKNOWN_SOURCE = ""
 
 
 def no_boxes() -> Boxes:
@@ -19,6 +28,7 @@ class LabelledImage:
 
     `source` is the image file, the video that holds `frame`, or the pixels themselves. `ignore` marks
     regions that are neither object nor background. `size` is (width, height) where the labels state it.
+    `id` is what COCO results call the image.
     """
 
     source: "str | Image"
@@ -26,6 +36,36 @@ class LabelledImage:
     ignore: Boxes = field(default_factory=no_boxes)
     frame: int | None = None
     size: tuple[int, int] | None = None
+    id: int | str | None = None
+
+    @property
+    def file(self) -> str | None:
+        """The image file, unless this is a video's frame or an array."""
+        if isinstance(self.source, str) and (self.frame is None or is_image(self.source)):
+            return self.source
+        return None
+
+    @property
+    def video(self) -> str | None:
+        return self.source if isinstance(self.source, str) and self.file is None else None
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self.file or ("an image in memory" if self.frame is None else f"frame {self.frame}")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a benchmark asks to be scored.
+
+    `rule` says when a detection fits an object. With `aspect`, both are first set to that width over
+    height. Objects lower than `min_height` pixels are ignored.
+    """
+
+    rule: str = "iou"
+    aspect: float | None = None
+    min_height: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +74,7 @@ class Dataset:
 
     `in_time_order` says that neighbours look alike, as a video's frames do. With `patches`, each image
     is either one object from edge to edge or has none. `notes` lists what the reader mended or dropped.
+    `category_id` is what COCO results call the class.
     """
 
     images: Sequence[LabelledImage]
@@ -41,7 +82,75 @@ class Dataset:
     in_time_order: bool = False
     patches: bool = False
     notes: Sequence[str] = ()
+    scoring: Scoring = Scoring()
+    category_id: int | str | None = None
 
     def pixels(self, indices: Sequence[int]) -> Iterator[Image]:
         """The decoded images at `indices`, which must ascend: grey (H, W) or BGR (H, W, 3)."""
-        raise NotImplementedError
+        if any(later < earlier for earlier, later in pairwise(indices)):
+            raise ValueError("the indices of the images must ascend")
+        return read_ahead(_decode([self.images[index] for index in indices]))
+
+    def without_missing_files(self) -> "Dataset":
+        """The images whose files exist, with a note on the others: labels often cover a larger set."""
+        missing = [image for image in self.images if image.file and not Path(image.file).exists()]
+        if not missing:
+            return self
+        absent = set(missing)
+        kept = [image for image in self.images if image not in absent]
+        what = f"{len(missing)} of {len(self.images)} images are missing, such as {missing[0].name}"
+        if not any(len(image.boxes) for image in kept):
+            raise FileNotFoundError(f"{what}, and the rest have no boxes; give their folder with --source")
+        return replace(self, images=kept, notes=(*self.notes, f"{what}; they are left out"))
+
+
+def _decode(images: Sequence[LabelledImage]) -> Generator[Image | None, None, None]:
+    for video, group in groupby(images, lambda image: image.video):
+        if video is None:
+            yield from map(_decode_still, group)
+        else:
+            yield from _decode_frames(video, list(group))
+
+
+def _decode_still(image: LabelledImage) -> Image:
+    if not isinstance(image.source, str):
+        return checked_image(image.source)
+    if not Path(image.source).exists():
+        raise FileNotFoundError(f"{image.source} is missing; give the images' folder with --source")
+    pixels = read_image(image.source)
+    if image.size == (pixels.shape[0], pixels.shape[1]) != _size(pixels):
+        # The labelling tool ignored the photo's EXIF rotation, so its boxes fit the pixels as stored.
+        pixels = read_image(image.source, upright=False)
+    return _of_stated_size(pixels, image)
+
+
+def _decode_frames(path: str, images: Sequence[LabelledImage]) -> Generator[Image | None, None, None]:
+    if path == UNKNOWN_SOURCE:
+        raise ValueError("the annotations number frames; give their video or image folder with --source")
+    wanted: dict[int, list[LabelledImage]] = {}
+    for image in images:
+        wanted.setdefault(image.frame or 0, []).append(image)
+    if [image.frame for image in images] != sorted(image.frame or 0 for image in images):
+        raise ValueError(f"the frames of {path} must be listed in time order")
+    stop = max(wanted) + 1
+    with Video.from_file(path) as video:
+        for frame in video.read(wanted, stop):
+            if frame is None:
+                yield None
+            else:
+                yield from (_of_stated_size(frame[1], image) for image in wanted[frame[0]])
+        if video.decoded < stop:
+            raise ValueError(f"{path} ends after {video.decoded} frames, but frame {stop - 1} is labelled")
+
+
+def _size(pixels: Image) -> tuple[int, int]:
+    return pixels.shape[1], pixels.shape[0]
+
+
+def _of_stated_size(pixels: Image, image: LabelledImage) -> Image:
+    if image.size and image.size != _size(pixels):
+        raise ValueError(
+            f"{image.name} is {pixels.shape[1]}x{pixels.shape[0]}, but its labels are for "
+            f"{image.size[0]}x{image.size[1]}: was it resized or turned after labelling?"
+        )
+    return pixels

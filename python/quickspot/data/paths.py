@@ -1,0 +1,67 @@
+"""Which files are images, and in what order."""
+
+import os
+import re
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+    | {".pbm", ".pgm", ".pnm", ".ppm"}
+)
+
+
+def suffix_of(path: PathLike) -> str:
+    return Path(path).suffix.lower()
+
+
+def is_image(path: PathLike) -> bool:
+    return suffix_of(path) in IMAGE_SUFFIXES
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sort key that puts frame10 after frame9."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def visible_entries(folder: PathLike) -> list[Path]:
+    """What `folder` holds, in natural order, without hidden files such as macOS's ._photo.jpg."""
+    entries = (path for path in Path(folder).iterdir() if not path.name.startswith("."))
+    return sorted(entries, key=lambda path: natural_order(path.name))
+
+
+def images_in(folder: PathLike) -> list[Path]:
+    """The image files of `folder` in natural order; there must be some."""
+    images = [path for path in visible_entries(existing(folder)) if is_image(path) and not path.is_dir()]
+    if not images:
+        raise ValueError(f"{folder} holds no images (its subfolders are not searched)")
+    return images
+
+
+def existing(path: PathLike) -> Path:
+    if not Path(path).exists():
+        raise FileNotFoundError(f"{without_secrets(str(path))}: no such file or folder")
+    return Path(path)
+
+
+def is_url(text: str) -> bool:
+    return re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", text) is not None
+
+
+def public_url(url: str) -> str:
+    """Only the scheme, host and port: cameras put passwords and tokens in every other part.
+
+    >>> public_url("rtsp://admin:secret@camera:554/live?token=secret")
+    'rtsp://camera:554'
+    """
+    # An @ further on may end a password that holds a slash, and then what looks like the host is secret.
+    plain = re.fullmatch(r"[^:]+:/+(?:[^/?#]*@)?([\w.-]+(?::\d+)?|\[[\w:.]+\](?::\d+)?)(?:[/?#][^@]*)?", url)
+    return f"{url.partition(':')[0]}://{plain[1] if plain else '...'}"
+
+
+def without_secrets(text: str) -> str:
+    """`text` with each URL in it cut down by `public_url`."""
+    # pathlib turns :// into :/
+    return re.sub(r"\b[a-zA-Z][a-zA-Z0-9+]+:/\S*[^\s:'\",.)]", lambda url: public_url(url[0]), text)

@@ -1,0 +1,44 @@
+"""Decoding on another thread while the caller computes."""
+
+import queue
+import threading
+from collections.abc import Generator
+from contextlib import closing, suppress
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def read_ahead(items: Generator[T | None, None, None], depth: int = 4) -> Generator[T, None, None]:
+    """Yields `items`, which a thread makes at most `depth` ahead. Its error is raised in its place.
+
+    None is left out: a producer yields it while it skips, so that it can be stopped meanwhile.
+    """
+    ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(depth)
+    stopped = threading.Event()
+
+    def produce() -> None:
+        ending: BaseException | None = None
+        try:
+            with closing(items):
+                for item in items:
+                    if item is not None:
+                        ready.put((item,))
+                    if stopped.is_set():
+                        return
+        except BaseException as error:
+            ending = error
+        ready.put(ending)
+
+    thread = threading.Thread(target=produce, name="quickspot-decode", daemon=True)
+    thread.start()
+    try:
+        while isinstance(message := ready.get(), tuple):
+            yield message[0]
+        if message is not None:
+            raise message
+    finally:
+        stopped.set()
+        with suppress(queue.Empty):
+            ready.get_nowait()  # room for the one put that the thread may still make
+        thread.join(timeout=5)  # bounded, as a daemon thread never ends once the interpreter is exiting

@@ -1,0 +1,88 @@
+"""Video files, cameras and streams. Frames are numbered by decoding in order: files misstate their
+length, and seeking lands on the wrong frame in many of them."""
+
+import os
+from collections.abc import Container, Generator
+from typing import TYPE_CHECKING, Self, cast
+
+from ..images import Image
+from .paths import PathLike, existing, public_url
+
+if TYPE_CHECKING:
+    import cv2
+
+STREAM_TIMEOUT_MS = 10_000
+FALLBACK_FPS = 25.0
+
+
+class Video:
+    """An open video, to be read once from its start inside a `with` block."""
+
+    def __init__(self, capture: "cv2.VideoCapture", name: str) -> None:
+        self._capture = capture
+        self.name = name
+        self.decoded = 0
+
+    @classmethod
+    def from_file(cls, path: PathLike) -> Self:
+        import cv2
+
+        # Absolute, so that FFmpeg takes no part of the name for a protocol.
+        file = existing(path).absolute()
+        file.open("rb").close()  # OpenCV would not say that permission is the trouble
+        capture = cv2.VideoCapture(os.fsencode(file).decode(), cv2.CAP_FFMPEG)
+        is_text = capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays .txt
+        if not capture.isOpened() or is_text:
+            raise ValueError(f"{path} cannot be decoded: it is damaged, or neither an image nor a video")
+        return cls(capture, str(path))
+
+    @classmethod
+    def from_camera(cls, number: int) -> Self:
+        import cv2
+
+        capture = cv2.VideoCapture(number) if 0 <= number < 100 else None  # hundreds pick a back end
+        if capture is None or not capture.isOpened():
+            raise OSError(f"cannot open camera {number}: it is absent, in use or not permitted")
+        return cls(capture, f"camera {number}")
+
+    @classmethod
+    def from_url(cls, url: str) -> Self:
+        import cv2
+
+        # Both libraries quote the URL, password and all, at any time while it is open.
+        os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
+        limits += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
+        capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, limits)
+        if not capture.isOpened():
+            raise OSError(f"cannot open the stream at {public_url(url)}; check its address and password")
+        return cls(capture, public_url(url))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._capture.release()
+
+    @property
+    def fps(self) -> float:
+        import cv2
+
+        stated = self._capture.get(cv2.CAP_PROP_FPS)
+        return stated if 0 < stated <= 1000 else FALLBACK_FPS
+
+    def read(self, wanted: Container[int], stop: int) -> Generator[tuple[int, Image] | None, None, None]:
+        """For each frame before `stop`: its number and pixels if it is wanted, else None."""
+        while self.decoded < stop and self._capture.grab():
+            number = self.decoded
+            self.decoded += 1
+            if number not in wanted:
+                yield None
+                continue
+            retrieved, image = self._capture.retrieve()
+            if not retrieved:
+                raise ValueError(f"frame {number} of {self.name} cannot be decoded")
+            yield number, cast(Image, image)
+        if stop and not self.decoded:
+            raise ValueError(f"{self.name} has no frame that can be decoded")

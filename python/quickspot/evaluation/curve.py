@@ -1,0 +1,95 @@
+"""Hits and false alarms as the threshold falls, and the figures that sum them up."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .matching import HIT, IGNORED
+
+# Dollár, Wojek, Schiele and Perona's reference rates of false alarms an image.
+REFERENCE_RATES = np.logspace(-2, 0, 9)
+LEAST_MISS_RATE = 1e-10  # keeps the logarithm finite
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One point for each distinct score, highest first: the counts among detections that score at least it.
+
+    >>> curve = Curve.of([3, 2, 1], [1, 0, 1], objects=2, images=1)
+    >>> curve.best_f, curve.best_threshold, curve.at(2.5)[:2]
+    (0.8, 1.0, (1.0, 0.5))
+    """
+
+    thresholds: NDArray[np.float64]
+    hits: NDArray[np.int64]
+    false_alarms: NDArray[np.int64]
+    objects: int
+    images: int
+
+    @classmethod
+    def of(cls, scores: ArrayLike, outcomes: ArrayLike, objects: int, images: int) -> Self:
+        """From detections in any order, with their outcomes by `match`."""
+        if objects < 1 or images < 1:
+            raise ValueError("there are no labelled objects to score against")
+        outcomes = np.asarray(outcomes)
+        counted = outcomes != IGNORED
+        negated, point = np.unique(-np.asarray(scores, np.float64)[counted], return_inverse=True)
+        is_hit = outcomes[counted] == HIT
+        hits, false_alarms = (
+            np.bincount(point[kind], minlength=len(negated)).cumsum() for kind in (is_hit, ~is_hit)
+        )
+        return cls(-negated, hits, false_alarms, int(objects), int(images))
+
+    @property
+    def recall(self) -> NDArray[np.float64]:
+        return self.hits / self.objects
+
+    @property
+    def precision(self) -> NDArray[np.float64]:
+        return self.hits / (self.hits + self.false_alarms)
+
+    @property
+    def f(self) -> NDArray[np.float64]:
+        """The harmonic mean of precision and recall."""
+        return 2 * self.hits / (self.hits + self.false_alarms + self.objects)
+
+    @property
+    def ap(self) -> float:
+        """Average precision: the mean over all recalls of the best precision at that recall or more."""
+        best_onward = np.flip(np.maximum.accumulate(np.flip(self.precision)))
+        return float(np.diff(self.hits, prepend=0) @ best_onward / self.objects)
+
+    @property
+    def miss_rate(self) -> float:
+        """The geometric mean of the miss rate from 0.01 to 1 false alarms an image."""
+        points_within = np.searchsorted(self.false_alarms / self.images, REFERENCE_RATES, side="right")
+        missed = 1 - np.append(0, self.recall)[points_within]
+        return math.exp(np.log(missed.clip(LEAST_MISS_RATE)).mean())
+
+    @property
+    def best_f(self) -> float:
+        return float(self.f.max(initial=0))
+
+    @property
+    def eer(self) -> float:
+        """Recall where it equals precision, so higher is better."""
+        return float(np.minimum(self.precision, self.recall).max(initial=0))
+
+    @property
+    def max_recall(self) -> float:
+        return float(self.recall.max(initial=0))
+
+    @property
+    def best_threshold(self) -> float:
+        """The lowest score kept at the best F; infinite if there are no detections."""
+        return float(self.thresholds[self.f.argmax()]) if len(self.thresholds) else math.inf
+
+    def at(self, threshold: float) -> tuple[float, float, float]:
+        """Precision, recall and F of the detections that score at least `threshold`; zeros if none does."""
+        point = int(np.count_nonzero(self.thresholds >= threshold)) - 1
+        if point < 0:
+            return 0.0, 0.0, 0.0
+        return float(self.precision[point]), float(self.recall[point]), float(self.f[point])
