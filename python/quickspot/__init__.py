@@ -4,7 +4,12 @@ from . import runtime
 from ._core import __version__
 from .data.annotations import read_dataset
 from .data.dataset import Dataset, LabelledImage, Scoring
+from .data.drawing import draw
+from .data.sources import Frame, read_frames
+from .demo.run import run_demo
 from .detections import Detections
+from .evaluation.evaluate import Evaluation, evaluate
+from .running import detect_sources, detect_to_files
 from .runtime import set_thread_count, simd_level, thread_count
 
 runtime.apply_environment()
@@ -12,10 +17,18 @@ runtime.apply_environment()
 __all__ = [
     "Dataset",
     "Detections",
+    "Evaluation",
+    "Frame",
     "LabelledImage",
     "Scoring",
     "__version__",
+    "detect_sources",
+    "detect_to_files",
+    "draw",
+    "evaluate",
     "read_dataset",
+    "read_frames",
+    "run_demo",
     "set_thread_count",
     "simd_level",
     "thread_count",

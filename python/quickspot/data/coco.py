@@ -19,7 +19,7 @@ def read_coco(path: Path, source: Path | None, label: str | None) -> Dataset:
         raise ValueError(f"{path} is not COCO annotations, which have the keys 'images' and 'annotations'")
     entries, annotations = (records(path, document[key], key) for key in ("images", "annotations"))
     categories = records(path, document.get("categories") or [], "categories")
-    names = {identifier(path, entry, "id"): str(entry.get("name", entry["id"])) for entry in categories}
+    names = {identifier(path, entry, "id"): str(entry.get("name") or entry["id"]) for entry in categories}
 
     # Classes count by their boxes, which leaves out Roboflow's parent category.
     class_ids = [

@@ -85,6 +85,11 @@ class Dataset:
     scoring: Scoring = Scoring()
     category_id: int | str | None = None
 
+    @property
+    def files(self) -> set[str]:
+        """The image and video files that it reads."""
+        return {image.source for image in self.images if isinstance(image.source, str)} - {UNKNOWN_SOURCE}
+
     def pixels(self, indices: Sequence[int]) -> Iterator[Image]:
         """The decoded images at `indices`, which must ascend: grey (H, W) or BGR (H, W, 3)."""
         if any(later < earlier for earlier, later in pairwise(indices)):

@@ -64,4 +64,4 @@ def public_url(url: str) -> str:
 def without_secrets(text: str) -> str:
     """`text` with each URL in it cut down by `public_url`."""
     # pathlib turns :// into :/
-    return re.sub(r"\b[a-zA-Z][a-zA-Z0-9+]+:/\S*[^\s:'\",.)]", lambda url: public_url(url[0]), text)
+    return re.sub(r"\b[a-zA-Z][a-zA-Z0-9+]+:/\S*[^\s:;'\",.)]", lambda url: public_url(url[0]), text)

@@ -1,0 +1,119 @@
+"""Detections drawn on their frames, and saved as an image, a folder of images or a video."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
+
+import numpy as np
+
+from ..detections import Detections
+from ..images import Image, checked_image
+from .image_file import write_image
+from .paths import PathLike, is_image, suffix_of
+from .sources import Frame
+from .video import FALLBACK_FPS
+
+# Codecs that OpenCV's wheels can encode on every system; H.264 is not among them.
+CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
+BOX_COLOUR, TEXT_COLOUR = (60, 230, 80), (0, 0, 0)
+
+Saver = Callable[[Frame, Image], None]
+
+
+def draw(image: Image, found: Detections) -> Image:
+    """A BGR copy of `image` with each box and its confidence on it."""
+    import cv2
+
+    image = checked_image(image)
+    canvas = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
+    zoom = max(1.0, max(canvas.shape[:2]) / 800)
+    font, font_scale, thickness = cv2.FONT_HERSHEY_SIMPLEX, 0.4 * zoom, round(zoom)
+    boxes = found.xyxy.round().astype(int).tolist()
+    for (x1, y1, x2, y2), confidence in zip(boxes[::-1], found.confidence[::-1], strict=True):  # best on top
+        cv2.rectangle(canvas, (x1, y1), (x2 - 1, y2 - 1), BOX_COLOUR, thickness + 1)
+        text = f"{confidence:.2f}"
+        (width, height), _ = cv2.getTextSize(text, font, font_scale, thickness)
+        left, bottom = max(x1 - 1, 0), max(y1, height + 4)
+        cv2.rectangle(canvas, (left, bottom - height - 4), (left + width + 2, bottom), BOX_COLOUR, cv2.FILLED)
+        cv2.putText(
+            canvas, text, (left + 1, bottom - 2), font, font_scale, TEXT_COLOUR, thickness, cv2.LINE_AA
+        )
+    return canvas
+
+
+def names_folder(path: PathLike) -> bool:
+    """Whether pictures saved to `path` go into a folder, rather than one image or video file."""
+    if Path(path).is_dir() or not suffix_of(path) or os.fspath(path).endswith(("/", os.sep)):
+        return True
+    if is_image(path) or suffix_of(path) in CODECS:
+        return False
+    raise ValueError(f"{path} must be an image, a video ({', '.join(CODECS)}) or a folder (end it with /)")
+
+
+@contextmanager
+def saving_pictures(path: PathLike) -> Iterator[Saver]:
+    """A function that saves a frame's picture to the image, folder or video `path`."""
+    if names_folder(path):
+        yield _folder_saver(Path(path))
+    elif is_image(path):
+        yield lambda _, picture: write_image(path, picture)
+    else:
+        with _video_saver(Path(path)) as save:
+            yield save
+
+
+def _folder_saver(folder: Path) -> Saver:
+    folder.mkdir(parents=True, exist_ok=True)
+    taken: set[str] = set()
+
+    def save(frame: Frame, picture: Image) -> None:
+        source = Path(frame.source.replace(":", "-"))
+        stem = source.stem if frame.fps is None else f"{source.stem}-{frame.number:06}"
+        # Lossless stills stay so; not every format that is read can hold colour or be written.
+        kept = source.suffix.lower() in (".jpg", ".jpeg", ".png")
+        suffix = source.suffix if kept else ".png" if frame.fps is None else ".jpg"
+        names = chain([stem + suffix], (f"{stem}-{copy}{suffix}" for copy in count(2)))
+        name = next(name for name in names if name.casefold() not in taken)
+        taken.add(name.casefold())
+        write_image(folder / name, picture)
+
+    return save
+
+
+@contextmanager
+def _video_saver(path: Path) -> Iterator[Saver]:
+    import cv2
+
+    writer = cv2.VideoWriter()
+    size = (0, 0)
+
+    def save(frame: Frame, picture: Image) -> None:
+        nonlocal size
+        if not writer.isOpened():
+            size = (picture.shape[1] + picture.shape[1] % 2, picture.shape[0] + picture.shape[0] % 2)
+            codec = cv2.VideoWriter.fourcc(*CODECS[suffix_of(path)])
+            fps = max(1.0, round(frame.fps or FALLBACK_FPS, 2))
+            if not writer.open(os.fsencode(path.absolute()).decode(), cv2.CAP_FFMPEG, codec, fps, size):
+                raise OSError(f"cannot write {path}: OpenCV cannot encode it; try .avi or a folder")
+        writer.write(_fitted(picture, size))
+
+    try:
+        yield save
+    finally:
+        writer.release()
+
+
+def _fitted(picture: Image, size: tuple[int, int]) -> Image:
+    """`picture` shrunk and padded to `size`: a video writer silently drops frames of any other."""
+    import cv2
+
+    height, width = picture.shape[:2]
+    if (width, height) == size:
+        return picture
+    scale = min(size[0] / width, size[1] / height, 1)
+    width, height = max(1, round(width * scale)), max(1, round(height * scale))
+    canvas = np.zeros((size[1], size[0], 3), np.uint8)
+    canvas[:height, :width] = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+    return canvas

@@ -1,0 +1,132 @@
+"""Frames from an image, a folder of images, a video, a camera or a stream."""
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..images import Image
+from .frame_range import FrameRange, counts_from_end, frame_slice, slice_text
+from .image_file import read_image
+from .paths import PathLike, existing, images_in, is_image, is_url, public_url
+from .read_ahead import read_ahead
+from .video import Video
+
+Source = PathLike | int
+ErrorHandler = Callable[[Exception], None]
+ENDLESS = sys.maxsize
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """`source` names the image file, video or camera, and is safe to publish. `number` is the position in
+    the video or folder, from 0. `fps` is the rate of the frames picked from a video, and None for a still."""
+
+    source: str
+    number: int
+    image: Image
+    fps: float | None = None
+
+
+def read_frames(
+    source: Source, frames: FrameRange = None, *, on_error: ErrorHandler | None = None
+) -> Iterator[Frame]:
+    """The frames of `source` that the slice `frames` picks. Files are decoded ahead on another thread.
+
+    What cannot be read raises its error; or, with `on_error`, is passed to that while the rest goes on.
+    """
+    return frames_of([source], frame_slice(frames), on_error)
+
+
+def frames_of(
+    sources: list[Source], frames: slice, on_error: ErrorHandler | None
+) -> Generator[Frame, None, None]:
+    """`read_frames` over one source after another, with one decoding thread for them all."""
+    decoded = _decode_all(sources, frames)
+    # Reading ahead of a camera would only add delay.
+    with closing(decoded if any(map(is_live, sources)) else read_ahead(decoded)) as items:
+        for item in items:
+            if isinstance(item, Frame):
+                yield item
+            elif item is not None:
+                if on_error is None:
+                    raise item
+                on_error(item)
+
+
+def is_live(source: Source) -> bool:
+    return _camera_number(source) is not None or is_url(str(source))
+
+
+def files_of(sources: Iterable[Source]) -> Iterator[Path]:
+    """Every file and folder that reading `sources` may touch."""
+    for path in (Path(str(source)) for source in sources if not is_live(source)):
+        yield path
+        if path.is_dir():
+            yield from filter(is_image, path.iterdir())
+
+
+def _camera_number(source: Source) -> int | None:
+    if isinstance(source, str) and source.isdecimal() and not Path(source).exists():
+        return int(source)
+    return source if isinstance(source, int) else None
+
+
+def _decode_all(sources: list[Source], frames: slice) -> Generator[Frame | Exception | None, None, None]:
+    for source in sources:
+        try:
+            if is_live(source):
+                yield from _decode_live(source, frames)
+            elif existing(str(source)).is_dir() or is_image(str(source)):
+                yield from _decode_stills(Path(str(source)), frames)
+            else:
+                yield from _decode_video_file(str(source), frames)
+        except (OSError, ValueError) as error:
+            yield error
+
+
+def _decode_stills(path: Path, frames: slice) -> Iterator[Frame | Exception]:
+    files = images_in(path) if path.is_dir() else [path]
+    wanted = range(len(files))[frames]
+    if not wanted:
+        raise _none_picked(str(path), len(files), frames)
+    for number in wanted:
+        try:
+            yield Frame(str(files[number]), number, read_image(files[number]))
+        except (OSError, ValueError) as error:
+            yield error
+
+
+def _decode_video_file(path: str, frames: slice) -> Iterator[Frame | None]:
+    length = ENDLESS
+    if counts_from_end(frames):
+        with Video.from_file(path) as video:
+            yield from (None for _ in video.read((), ENDLESS))
+            length = video.decoded
+    yield from _decode_video(Video.from_file(path), frames, length)
+
+
+def _decode_live(source: Source, frames: slice) -> Iterator[Frame | None]:
+    camera = _camera_number(source)
+    if counts_from_end(frames):
+        name = public_url(str(source)) if camera is None else f"camera {camera}"
+        raise ValueError(f"{name} is live, so frames cannot count from its end")
+    video = Video.from_url(str(source)) if camera is None else Video.from_camera(camera)
+    yield from _decode_video(video, frames, ENDLESS)
+
+
+def _decode_video(video: Video, frames: slice, length: int) -> Iterator[Frame | None]:
+    wanted = range(length)[frames]
+    with video:
+        if not wanted:
+            raise ValueError(f"frames {slice_text(frames)} picks no frame of {video.name}")
+        fps = video.fps / wanted.step
+        for frame in video.read(wanted, wanted[-1] + 1):
+            yield frame and Frame(video.name, *frame, fps)
+        if video.decoded <= wanted.start:
+            raise _none_picked(video.name, video.decoded, frames)
+
+
+def _none_picked(name: str, length: int, frames: slice) -> ValueError:
+    return ValueError(f"{name} has frames 0 to {length - 1}, none in {slice_text(frames)}")

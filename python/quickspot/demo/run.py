@@ -1,0 +1,51 @@
+"""The demo: the same calls that a user makes, on a clip that it draws."""
+
+import json
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+
+import quickspot as qs
+
+from ..data.paths import PathLike
+
+FILES = {
+    "annotated.mp4": "the test frames with the detections drawn on them",
+    "detections.csv": "the same detections, a row each",
+    "scores.json": "the figures above",
+    "model.qs": "the trained detector",
+    "street.mp4": "the whole clip",
+    "street.json": "its labels, as COCO",
+}
+LENGTH = 500
+TRAINING, TEST = slice(0, 380, 4), slice(380, LENGTH)
+
+
+def run_demo(
+    folder: PathLike = "quickspot-demo", *, progress: Callable[[str, int, int], None] | None = None
+) -> "qs.Evaluation":
+    """Draws a street clip into `folder`, trains on its start, and detects in and scores the rest."""
+    from .clip import write_clip  # imports OpenCV
+
+    report = progress or (lambda step, done, total: None)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    annotated, detections, scores, model, video, labels = (Path(folder) / name for name in FILES)
+
+    report("drawing a street", 0, 1)
+    write_clip(video, labels, LENGTH)
+    detector = qs.train(qs.read_dataset(labels, source=video, frames=TRAINING), progress=progress)
+    detector.save(model)
+
+    done, total = count(1), len(range(LENGTH)[TEST])
+    qs.detect_to_files(
+        detector,
+        video,
+        detections,
+        draw=annotated,
+        frames=TEST,
+        on_frame=lambda *_: report("detecting", next(done), total),
+    )
+    report("scoring", 0, 1)
+    result = qs.evaluate(qs.read_dataset(labels, source=video, frames=TEST), detector)
+    scores.write_text(json.dumps(result.as_dict(), indent=2) + "\n", encoding="utf-8")
+    return result

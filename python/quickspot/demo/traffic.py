@@ -1,0 +1,117 @@
+"""The parts of the drawn street that move: pedestrians, and cars to tell them from."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..images import Image
+from .scenery import HEIGHT, NEAR_KERB, WIDTH, Colour, pick, shade
+
+CLOTHES: list[Colour] = [
+    (48, 48, 190), (160, 90, 40), (60, 130, 60), (50, 190, 230), (228, 228, 228), (44, 42, 42),
+    (130, 60, 120), (40, 120, 225), (150, 140, 50),
+]  # fmt: skip
+TROUSERS: list[Colour] = [(110, 64, 40), (40, 38, 38), (70, 96, 120), (84, 84, 84), (140, 100, 70)]
+SKIN: list[Colour] = [(160, 190, 232), (120, 160, 208), (78, 112, 160), (52, 72, 108)]
+HAIR: list[Colour] = [(26, 26, 30), (36, 56, 92), (96, 170, 205), (180, 180, 180)]
+DARK: Colour = (30, 28, 28)
+SUBPIXEL_BITS = 4
+
+Point = tuple[float, float]
+
+
+class Pen:
+    """Draws in a thing's own units: x ahead of it and y up from the ground, both in its height."""
+
+    def __init__(self, canvas: Image, foot: Point, height: float, heading: float) -> None:
+        self._canvas, self._foot, self._height = canvas, foot, height
+        self._axes = (math.copysign(height, heading), -height)
+
+    def _pixels(self, points: Sequence[Point]) -> NDArray[np.int32]:
+        places = (np.array(points) * self._axes + self._foot) * 2**SUBPIXEL_BITS
+        return np.array(places.round(), np.int32)
+
+    def stroke(self, points: Sequence[Point], width: float, colour: Colour) -> None:
+        thickness = max(1, round(width * self._height))
+        cv2.polylines(
+            self._canvas, [self._pixels(points)], False, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS
+        )
+
+    def shape(self, points: Sequence[Point], colour: Colour) -> None:
+        cv2.fillPoly(self._canvas, [self._pixels(points)], colour, cv2.LINE_AA, SUBPIXEL_BITS)
+
+    def oval(self, x: float, y: float, half_width: float, half_height: float, colour: Colour) -> None:
+        angles = (step * math.tau / 20 for step in range(20))
+        self.shape([(x + half_width * math.cos(a), y + half_height * math.sin(a)) for a in angles], colour)
+
+
+class Walker:
+    """Someone who crosses the picture on the near pavement."""
+
+    def __init__(self, random: np.random.Generator) -> None:
+        self.y = random.uniform(NEAR_KERB + 18, HEIGHT - 8)
+        self.height = 0.42 * (self.y - 90) * random.uniform(0.92, 1.08)
+        self.speed = self.height * random.uniform(0.07, 0.1) * (1 if random.random() < 0.5 else -1)
+        self.x = -self.height / 2 if self.speed > 0 else WIDTH + self.height / 2
+        self._top, self._trousers, self._skin, self._hair, self._bag = (
+            pick(random, colours) for colours in (CLOTHES, TROUSERS, SKIN, HAIR, CLOTHES)
+        )
+        self._girth = random.uniform(0.065, 0.095)
+        self._hem = 0.33 if random.random() < 0.3 else 0.48
+        self._has_bag = random.random() < 0.3
+
+    @property
+    def box(self) -> list[float]:
+        return [self.x - 0.2 * self.height, self.y - self.height, self.x + 0.2 * self.height, self.y]
+
+    def draw(self, canvas: Image) -> None:
+        pen = Pen(canvas, (self.x, self.y), self.height, self.speed)
+        phase = 5 * self.x / self.height
+        pen.oval(0, 0.005, 0.2, 0.025, (118, 124, 130))
+        self._arm(pen, phase, 0.7)
+        self._leg(pen, phase + math.pi, 0.75)
+        self._leg(pen, phase, 1)
+        if self._has_bag:
+            pen.oval(-self._girth - 0.03, 0.68, 0.06, 0.11, self._bag)
+        side = self._girth
+        back = [(-side, self._hem), (-side, 0.77), (-0.04, 0.84)]
+        pen.stroke([(0, 0.82), (0.01, 0.9)], 0.04, self._skin)
+        pen.shape([*back, *((-x, y) for x, y in reversed(back))], self._top)
+        pen.oval(0, 0.935, 0.056, 0.062, self._hair)
+        pen.oval(0.02, 0.915, 0.04, 0.05, self._skin)
+        self._arm(pen, phase + math.pi, 0.85)
+
+    def _leg(self, pen: Pen, phase: float, light: float) -> None:
+        swing, lift = math.sin(phase), max(0, math.cos(phase))
+        knee, ankle = (0.09 * swing + 0.05 * lift, 0.28), (0.16 * swing - 0.02, 0.04 + 0.04 * lift)
+        pen.stroke([(0, 0.5), knee, ankle], 0.065, shade(self._trousers, light))
+        pen.oval(ankle[0] + 0.02, ankle[1] - 0.02, 0.052, 0.02, DARK)
+
+    def _arm(self, pen: Pen, phase: float, light: float) -> None:
+        swing = math.sin(phase)
+        hand = (0.14 * swing + 0.03, 0.5 + 0.03 * abs(swing))
+        pen.stroke([(0, 0.78), (0.07 * swing - 0.01, 0.63), hand], 0.045, shade(self._top, light))
+        pen.oval(hand[0], hand[1] - 0.02, 0.022, 0.026, self._skin)
+
+
+class Car:
+    def __init__(self, random: np.random.Generator) -> None:
+        near_lane = random.random() < 0.5
+        self.y, self.height, self.speed = (216.0, 44.0, 15.0) if near_lane else (186.0, 34.0, -12.0)
+        self.x = -2 * self.height if near_lane else WIDTH + 2 * self.height
+        self._paint = pick(random, CLOTHES)
+
+    def draw(self, canvas: Image) -> None:
+        pen = Pen(canvas, (self.x, self.y), self.height, self.speed)
+        pen.oval(0, 0.02, 1.5, 0.08, (56, 54, 54))
+        roof = [(-1.4, 0.6), (-1.05, 0.66), (-0.7, 1), (0.3, 1), (0.75, 0.64), (1.4, 0.52)]
+        pen.shape([(-1.45, 0.17), *roof, (1.45, 0.17)], self._paint)
+        pen.shape([(-0.9, 0.66), (-0.64, 0.93), (0.26, 0.93), (0.6, 0.66)], (120, 96, 72))
+        pen.stroke([(-0.2, 0.95), (-0.2, 0.22)], 0.04, shade(self._paint, 0.7))
+        pen.oval(1.35, 0.44, 0.08, 0.05, (200, 240, 250))
+        for axle in (-0.88, 0.88):
+            pen.oval(axle, 0.22, 0.23, 0.23, DARK)
+            pen.oval(axle, 0.22, 0.11, 0.11, (176, 176, 176))

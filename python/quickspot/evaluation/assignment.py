@@ -1,0 +1,81 @@
+"""Which labelled image each row of a detections file belongs to."""
+
+import unicodedata
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.dataset import Dataset
+from ..data.paths import PathLike, images_in
+from ..data.result_readers import Results
+
+NOWHERE = -1
+Keys = Sequence[Hashable]
+
+
+def image_indices(dataset: Dataset, results: Results, path: PathLike) -> NDArray[np.int64]:
+    """For each detection its index in `dataset.images`, or `NOWHERE` on another image or of another class."""
+    if not len(results):
+        return np.empty(0, np.int64)
+    kind, labelled, detected = _keys(dataset, results, path)
+    index_of = {key: index for index, key in enumerate(labelled)}
+    indices = np.array([index_of.get(key, NOWHERE) for key in detected], np.int64)
+    if (indices == NOWHERE).all():
+        raise ValueError(
+            f"{path} names no image of the annotations: its first {kind} is {detected[0]!r}, "
+            f"and theirs is {labelled[0]!r}"
+        )
+    if results.sources:
+        _check_one_source_each(dataset, indices, results.sources, path)
+    # A file of one class need not number it as the annotations do.
+    if results.category_ids and dataset.category_id is not None and len(set(results.category_ids)) > 1:
+        indices[[category != dataset.category_id for category in results.category_ids]] = NOWHERE
+    return indices
+
+
+def _keys(dataset: Dataset, results: Results, path: PathLike) -> tuple[str, Keys, Keys]:
+    """What both sides call an image: its kind, the labelled images' keys and the detections' keys."""
+    if results.image_ids:
+        return "image id", [image.id for image in dataset.images], results.image_ids
+    numbered = dataset.images[0].frame is not None
+    if results.frames and numbered:
+        return "frame", [image.frame for image in dataset.images], results.frames
+    files = [image.file for image in dataset.images if image.file]
+    if len(files) < len(dataset.images):
+        lack = "has no frame column" if numbered else "cannot name images that are not files"
+        raise ValueError(f"{path} {lack}, so its detections cannot be matched to the annotations")
+    if results.sources:
+        # File names, with as many of their folders as it takes to tell the images apart.
+        parts = [_parts(file) for file in files]
+        depths = range(1, max(map(len, parts)) + 1)
+        depth = next((n for n in depths if len({part[-n:] for part in parts}) == len(parts)), None)
+        if depth is None:
+            raise ValueError(f"the annotations list an image twice, so {path} cannot be matched to them")
+        names = {source: "/".join(_parts(source)[-depth:]) for source in set(results.sources)}
+        return "image", ["/".join(part[-depth:]) for part in parts], [names[s] for s in results.sources]
+    folder, *others = {Path(file).parent for file in files}
+    if others or not all(Path(file).exists() for file in files):
+        raise ValueError(
+            f"{path} numbers frames, but the annotations name files; give their one folder with --source"
+        )
+    position = {file.name: number for number, file in enumerate(images_in(folder))}
+    return "frame", [position.get(Path(file).name) for file in files], results.frames or ()
+
+
+def _parts(file: str) -> tuple[str, ...]:
+    # The file may come from another system: Windows has its own separator, macOS splits accents off.
+    return tuple(unicodedata.normalize("NFKC", file).replace("\\", "/").removeprefix("./").split("/"))
+
+
+def _check_one_source_each(
+    dataset: Dataset, indices: NDArray[np.int64], sources: Sequence[str], path: PathLike
+) -> None:
+    claimed: dict[int, str] = {}
+    for index, source in dict.fromkeys(zip(indices.tolist(), sources, strict=True)):
+        if index != NOWHERE and claimed.setdefault(index, source) != source:
+            raise ValueError(
+                f"{path} has both {claimed[index]} and {source} for {dataset.images[index].name}; "
+                "evaluate one video or folder at a time"
+            )

@@ -1,0 +1,128 @@
+"""Running a detector over images, folders, videos and cameras."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import chain, groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .data import drawing
+from .data.atomic import check_not_an_input, check_output
+from .data.frame_range import FrameRange, frame_slice
+from .data.paths import PathLike, is_image
+from .data.result_writers import MotWriter, writer_for, writing_results
+from .data.sources import ENDLESS, ErrorHandler, Frame, Source, files_of, frames_of, is_live
+from .detections import Detections
+from .images import Image
+
+if TYPE_CHECKING:
+    from .detector import Detector
+
+
+@dataclass(frozen=True)
+class Totals:
+    frames: int
+    detections: int
+
+
+def detect_sources(
+    detector: "Detector",
+    sources: Source | Iterable[Source],
+    *,
+    frames: FrameRange = None,
+    on_error: ErrorHandler | None = None,
+    **options: Any,
+) -> Generator[tuple[Frame, Detections], None, None]:
+    """Each frame of each source, in order, with what `detector` finds in it.
+
+    `frames` and `on_error` are as in `read_frames`; `options` are those of `Detector.detect`.
+    """
+    chosen = frame_slice(frames)
+    for live, group in groupby(_listed(sources), is_live):
+        if not live:
+            with closing(frames_of(list(group), chosen, on_error)) as decoded:
+                yield from _detect_in_parallel(detector, decoded, options)
+            continue
+        for source in group:
+            stream = detector.stream(**options)
+            with closing(frames_of([source], chosen, on_error)) as decoded:
+                yield from ((frame, stream.detect(frame.image)) for frame in decoded)
+
+
+def detect_to_files(
+    detector: "Detector",
+    sources: Source | Iterable[Source],
+    output: PathLike | None = None,
+    *,
+    draw: PathLike | None = None,
+    frames: FrameRange = None,
+    on_error: ErrorHandler | None = None,
+    on_frame: Callable[[Frame, Detections], None] | None = None,
+    **options: Any,
+) -> Totals:
+    """`detect_sources`, written as it goes to `output` (.csv, .json or .txt; None is CSV on standard
+    output) and drawn to `draw` (an image, a folder or a video). `on_frame` is called after each frame."""
+    sources = _listed(sources)
+    if output is not None:
+        if writer_for(output) is MotWriter and len(sources) > 1:
+            raise ValueError(f"MOT text holds one video or folder, not {len(sources)}; use .csv or .json")
+        check_output(output, files_of(sources))
+    if draw is not None:
+        _check_draw(draw, sources, frame_slice(frames))
+
+    done = detections = 0
+    with ExitStack() as stack:
+        results = detect_sources(detector, sources, frames=frames, on_error=on_error, **options)
+        # Files are opened only once there is a result, so that a mistyped source costs no earlier output.
+        first = next(stack.enter_context(closing(results)), None)
+        if first is None:
+            return Totals(0, 0)
+        save = None if draw is None else stack.enter_context(drawing.saving_pictures(draw))
+        writer = stack.enter_context(writing_results(output))
+        for frame, found in chain([first], results):
+            writer.write(frame, found)
+            writer.file.flush()
+            if save:
+                save(frame, drawing.draw(frame.image, found))
+            if on_frame:
+                on_frame(frame, found)
+            done += 1
+            detections += len(found)
+    return Totals(done, detections)
+
+
+def _listed(sources: Source | Iterable[Source]) -> list[Source]:
+    listed = [sources] if isinstance(sources, str) or not isinstance(sources, Iterable) else list(sources)
+    for source in listed:
+        if not isinstance(source, str | int) and not hasattr(source, "__fspath__"):
+            raise TypeError(f"a source must be a path, a camera number or a URL, not {type(source).__name__}")
+    return listed
+
+
+def _detect_in_parallel(
+    detector: "Detector", frames: Iterator[Frame], options: dict[str, Any]
+) -> Iterator[tuple[Frame, Detections]]:
+    in_flight: deque[Frame] = deque()
+
+    def images() -> Iterator[Image]:
+        for frame in frames:
+            in_flight.append(frame)
+            yield frame.image
+
+    for found in detector.detect_many(images(), **options):
+        yield in_flight.popleft(), found
+
+
+def _check_draw(path: PathLike, sources: Sequence[Source], frames: slice) -> None:
+    if drawing.names_folder(path):
+        if Path(path).is_file():
+            raise NotADirectoryError(f"cannot draw into {path}: it is a file, not a folder")
+        # Pictures take their sources' names.
+        check_not_an_input(path, {file.resolve().parent for file in files_of(sources) if is_image(file)})
+        return
+    check_output(path, files_of(sources))
+    one_frame = len(sources) == 1 and (is_image(str(sources[0])) or len(range(ENDLESS)[frames]) == 1)
+    if is_image(path) and not one_frame:
+        raise ValueError(f"{path} can hold one frame only; draw to a folder or a video, or pick one frame")

@@ -1,0 +1,86 @@
+"""Small images, videos and annotations, and a stand-in detector whose answers are known exactly."""
+
+import json
+
+import cv2
+import numpy as np
+from quickspot import Detections
+
+
+def picture(*boxes, size=(96, 64)):
+    """Black, with a white rectangle in each box."""
+    image = np.zeros((size[1], size[0], 3), np.uint8)
+    for x1, y1, x2, y2 in boxes:
+        image[y1:y2, x1:x2] = 255
+    return image
+
+
+def moving_box(frame):
+    return [8 + 4 * frame, 16, 24 + 4 * frame, 48]
+
+
+def write_image(path, image):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix.lower(), image)[1].tobytes())
+    return path
+
+
+def write_video(path, length=10):
+    """Frame n shows `moving_box(n)`."""
+    codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2"}[path.suffix]
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (96, 64))
+    for frame in range(length):
+        writer.write(picture(moving_box(frame)))
+    writer.release()
+    return path
+
+
+def write_frames(folder, length=10):
+    for frame in range(length):
+        write_image(folder / f"frame{frame + 1}.png", picture(moving_box(frame)))
+    return folder
+
+
+def write_coco(path, boxes_of, **extra):
+    """`boxes_of` maps a file name, or a frame number, to its boxes."""
+    images, annotations = [], []
+    for image_id, (key, boxes) in enumerate(boxes_of.items(), 1):
+        images.append({"id": image_id, "frame" if isinstance(key, int) else "file_name": key})
+        for x1, y1, x2, y2, *crowd in boxes:
+            bbox = [x1, y1, x2 - x1, y2 - y1]
+            annotations.append({"image_id": image_id, "category_id": 1, "bbox": bbox, "iscrowd": len(crowd)})
+    categories = [{"id": 1, "name": "block"}]
+    return write_json(path, {"images": images, "annotations": annotations, "categories": categories, **extra})
+
+
+def write_json(path, document):
+    return write_text(path, json.dumps(document))
+
+
+def write_text(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def white_boxes(image):
+    grey = image if image.ndim == 2 else image[..., 0]
+    stats = cv2.connectedComponentsWithStats((grey > 127).astype(np.uint8))[2][1:]
+    return [[x, y, x + width, y + height] for x, y, width, height, _ in stats.tolist()]
+
+
+class WhiteBoxFinder:
+    """Finds white rectangles. The score is the height, and the confidence a fiftieth of that."""
+
+    def detect(self, image, *, min_confidence=0.5, min_height=None, max_height=None):
+        xyxy = np.reshape(sorted(white_boxes(image), key=lambda box: box[1] - box[3]), (-1, 4))
+        heights = xyxy[:, 3] - xyxy[:, 1]
+        found = Detections(xyxy, heights / 50, heights)
+        in_range = (heights >= (min_height or 0)) & (heights <= (max_height or np.inf))
+        return found[in_range & (found.confidence >= min_confidence)]
+
+    def detect_many(self, images, **options):
+        return (self.detect(image, **options) for image in images)
+
+    def stream(self, **_):
+        return self

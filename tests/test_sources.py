@@ -1,0 +1,75 @@
+import itertools
+import threading
+
+import pytest
+import quickspot as qs
+from made_files import moving_box, picture, white_boxes, write_frames, write_image, write_text, write_video
+from quickspot.data.paths import public_url
+from quickspot.data.read_ahead import read_ahead
+
+
+@pytest.mark.parametrize("name", ["é clip.mp4", "clip.mpg", "frames"])
+@pytest.mark.parametrize(
+    ("frames", "numbers"),
+    [(None, range(12)), ("3:10:3", [3, 6, 9]), ("-2:", [10, 11]), (":-10", [0, 1]), (slice(11, 99), [11])],
+)
+def test_frames_is_a_python_slice(tmp_path, name, frames, numbers):
+    source = (write_video if "." in name else write_frames)(tmp_path / name, 12)
+    read = [(frame.number, white_boxes(frame.image)) for frame in qs.read_frames(source, frames)]
+    assert read == [(number, [moving_box(number)]) for number in numbers]
+
+
+@pytest.mark.parametrize(
+    ("frames", "message"),
+    [
+        ("5", "START:STOP"),
+        ("a:b", "START:STOP"),
+        ("::-1", "at least 1"),
+        ("20:", "0 to 9"),
+        ("5:2", "no frame"),
+    ],
+)
+def test_a_bad_slice_is_named(tmp_path, frames, message):
+    with pytest.raises(ValueError, match=message):
+        list(qs.read_frames(write_video(tmp_path / "a.avi"), frames))
+
+
+def test_junk_is_skipped_and_a_damaged_image_keeps_its_number(tmp_path):
+    for name in ("Thumbs.db", "._a1.jpg", "a2.jpg"):
+        write_text(tmp_path / name, "junk")
+    for name in ("A1.JPG", "a10.png"):
+        write_image(tmp_path / name, picture())
+    errors = []
+    assert [frame.number for frame in qs.read_frames(tmp_path, on_error=errors.append)] == [0, 2]
+    assert ["a2.jpg cannot be decoded" in str(error) for error in errors] == [True]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.txt", "a.png"])
+@pytest.mark.parametrize("content", ["", "some words\n" * 500])
+def test_a_file_that_is_no_picture_is_named(tmp_path, name, content):
+    with pytest.raises(ValueError, match=f"{name} cannot be decoded"):
+        list(qs.read_frames(write_text(tmp_path / name, content)))
+
+
+def test_reading_ahead_is_bounded_and_stops_with_its_reader():
+    made = itertools.count()
+    items = read_ahead((next(made) for _ in itertools.count()), depth=2)
+    assert next(items) == 0
+    items.close()
+    assert next(made) <= 4
+    assert "quickspot-decode" not in [thread.name for thread in threading.enumerate()]
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("rtsp://me:secret@camera:554/live", "rtsp://camera:554"),
+        ("rtsp://me:se@cret@camera/live", "rtsp://camera"),
+        ("http://[::1]:80/video?token=secret", "http://[::1]:80"),
+        ("rtmp://camera/live/secret", "rtmp://camera"),
+        ("rtsp://me:123/secret@camera/live", "rtsp://..."),
+        ("http://camera/video?password=a@secret", "http://..."),
+    ],
+)
+def test_only_the_host_of_a_url_is_shown(url, shown):
+    assert public_url(url) == shown
