@@ -1,0 +1,25 @@
+"""`quickspot demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import quickspot as qs
+
+from ..demo.run import FILES
+from .console import showing_progress
+
+
+def demo(
+    output: Annotated[
+        str, Option("-o", "--output", metavar="FOLDER", help="Where to leave the files.")
+    ] = "quickspot-demo",
+) -> None:
+    """Train and detect on a street clip that it draws."""
+    with showing_progress() as progress:
+        result = qs.run_demo(output, progress=progress)
+    print(f"On the frames that training did not see:\n{result}\n")
+    paths = {str(Path(output) / name): meaning for name, meaning in FILES.items()}
+    for path, meaning in paths.items():
+        print(f"{path:{max(map(len, paths))}}  {meaning}")

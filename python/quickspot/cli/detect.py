@@ -1,0 +1,67 @@
+"""`quickspot detect`."""
+
+import sys
+from contextlib import nullcontext
+from itertools import count
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import quickspot as qs
+
+from ..data.atomic import check_not_an_input
+from . import options
+from .console import progress_bar, say
+
+
+def detect(
+    model: Annotated[str, Argument(metavar="MODEL", help="A model file, or a bundled model's name.")],
+    sources: Annotated[
+        list[str],
+        Argument(
+            metavar="SOURCE...", help="Images, folders of images, videos, camera numbers or stream URLs."
+        ),
+    ],
+    output: Annotated[
+        str | None,
+        Option(
+            "-o", "--output", metavar="FILE", help=".csv, .json (COCO) or .txt (MOT); else CSV is printed."
+        ),
+    ] = None,
+    draw: Annotated[str | None, Option(metavar="PATH", help="An image, folder or video to draw to.")] = None,
+    frames: options.Frames = None,
+    min_confidence: Annotated[float, Option(metavar="P", help="0 keeps all that can be ranked.")] = 0.5,
+    min_height: options.MinHeight = None,
+    max_height: options.MaxHeight = None,
+) -> None:
+    """Find objects in images and video."""
+    detector = qs.load(model)
+    for path in filter(None, (output, draw)):
+        check_not_an_input(path, [model])
+    failures = 0
+
+    def report(error: Exception) -> None:
+        nonlocal failures
+        failures += 1
+        say(f"error: {error}")
+
+    done = count(1)
+    # A bar would garble rows that are printed to the same terminal.
+    with_bar = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
+    with progress_bar() if with_bar else nullcontext() as progress:
+        totals = qs.detect_to_files(
+            detector,
+            sources,
+            output,
+            draw=draw,
+            frames=frames,
+            on_error=report,
+            on_frame=lambda frame, _: progress(frame.source, next(done), 0) if progress else None,
+            min_confidence=min_confidence,
+            min_height=min_height,
+            max_height=max_height,
+        )
+    if output and totals.frames:
+        say(f"Wrote {output} (frames: {totals.frames}, detections: {totals.detections})")
+    if failures:
+        raise Exit(1)

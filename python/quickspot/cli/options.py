@@ -1,0 +1,16 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Annotations = Annotated[
+    str, Argument(metavar="ANNOTATIONS", help="COCO .json, MOT .txt, or a folder that holds pos/ and neg/.")
+]
+Source = Annotated[
+    str | None, Option(metavar="PATH", help="The video or image folder, where the annotations don't say.")
+]
+Label = Annotated[str | None, Option(metavar="NAME", help="The class, where the annotations have several.")]
+Frames = Annotated[str | None, Option(metavar="A:B[:STEP]", help="A Python slice of the frames, from 0.")]
+MinHeight = Annotated[float | None, Option(metavar="PX", help="Look for objects from this height up.")]
+MaxHeight = Annotated[float | None, Option(metavar="PX", help="Look for objects up to this height.")]

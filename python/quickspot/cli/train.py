@@ -1,0 +1,58 @@
+"""`quickspot train`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import quickspot as qs
+
+from ..data.atomic import check_output
+from ..settings import parse_settings
+from . import options
+from .console import say_notes, showing_progress
+
+
+def train(
+    annotations: options.Annotations,
+    output: Annotated[str, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
+    source: options.Source = None,
+    label: options.Label = None,
+    frames: options.Frames = None,
+    negatives: Annotated[str | None, Option(metavar="FOLDER", help="Images without the object.")] = None,
+    method: Annotated[str, Option(metavar="NAME", help="The kind of detector.")] = "trees",
+    features: Annotated[str | None, Option(metavar="LIST", help="Feature families, with commas.")] = None,
+    no_mirror: Annotated[bool, Option("--no-mirror", help="A mirrored object is not an example.")] = False,
+    rotate: Annotated[str | None, Option(metavar="DEGREES", help="Turn examples by up to this.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="One of the method's settings; repeatable."),
+    ] = None,
+) -> None:
+    """Train a detector from labelled boxes."""
+    named = {"features": features, "mirror": "false" if no_mirror else None, "rotate": rotate}
+    values = {key: value for key, value in named.items() if value is not None}
+    for assignment in assignments or ():
+        key, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise ValueError(f"--set takes KEY=VALUE, not {assignment!r}")
+        if values.setdefault(key, value) != value:
+            raise ValueError(f"{key} is set twice, to {values[key]} and to {value}")
+    settings = parse_settings(method, values)
+
+    dataset = qs.read_dataset(annotations, source=source, label=label, frames=frames, negatives=negatives)
+    check_output(output, {annotations, *dataset.files})
+    dataset = dataset.without_missing_files()
+    say_notes(dataset.notes)
+    with showing_progress() as progress:
+        detector = qs.train(dataset, settings, seed=seed, progress=progress)
+    detector.save(output)
+    say_notes(detector.notes)
+    print(f"Wrote {output}")
+    if held_out := detector.held_out:
+        print(
+            f"Held out ({held_out.objects} objects in {held_out.images} images): "
+            f"precision {held_out.precision:.3f}, recall {held_out.recall:.3f}"
+        )
+    else:
+        print("There was too little data to hold any out, so precision and recall are unknown")
