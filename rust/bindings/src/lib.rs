@@ -5,9 +5,13 @@ use pyo3::prelude::*;
 mod boxes;
 mod convert;
 mod runtime;
+mod scan;
+mod trees;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     boxes::register(module)?;
+    scan::register(module)?;
+    trees::register(module)?;
     runtime::register(module)
 }

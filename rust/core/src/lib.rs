@@ -6,7 +6,12 @@
 
 pub mod boxes;
 mod error;
+pub mod frame;
+pub mod planes;
+pub mod resample;
+pub mod scan;
 pub mod simd;
 pub mod threads;
+pub mod trees;
 
 pub use error::{Error, Result};

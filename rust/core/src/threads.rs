@@ -43,6 +43,25 @@ fn pool() -> Result<Arc<ThreadPool>> {
     Ok(slot.insert((process, Arc::new(pool.build()?))).1.clone())
 }
 
+/// Counts the threads inside [`map`], so that callers who bring their own threads get no more.
+struct Caller {
+    others: usize,
+}
+
+static CALLERS: AtomicUsize = AtomicUsize::new(0);
+
+impl Caller {
+    fn enter() -> Self {
+        Self { others: CALLERS.fetch_add(1, Ordering::Relaxed) }
+    }
+}
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        CALLERS.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
 /// Applies `work` to every job and returns the results in the jobs' order.
 ///
 /// The calling thread works too, so a short call does not wait for a worker to wake. A job may be
@@ -52,7 +71,8 @@ pub fn map<J: Send, R: Send>(
     work: impl Fn(J) -> R + Sync,
 ) -> Result<Vec<R>> {
     let jobs: Vec<J> = jobs.into_iter().collect();
-    let helpers = count().min(jobs.len()).saturating_sub(1);
+    let caller = Caller::enter();
+    let helpers = count().saturating_sub(caller.others).min(jobs.len()).saturating_sub(1);
     if helpers == 0 {
         return Ok(jobs.into_iter().map(work).collect());
     }

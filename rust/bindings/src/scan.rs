@@ -1,0 +1,170 @@
+//! Frames, windows and boosted models.
+
+use std::sync::Arc;
+
+use numpy::{PyArray2, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use quickspot_core::frame::{self, Pixels};
+use quickspot_core::scan::{self, Heights, Pose, Tile};
+use quickspot_core::{Result, ensure};
+
+use crate::boxes::{BoxArrays, Suppression, box_arrays};
+use crate::convert::{Outcome, elements, matrix, rows};
+
+/// A tile's first pose, and its places across and down.
+type TileRow = ([f32; 4], usize, usize);
+
+/// Prepares an image and hands it to `work`, all without the GIL.
+fn with_frame<R: Send>(
+    image: &PyReadonlyArrayDyn<'_, u8>,
+    with_chroma: bool,
+    work: impl FnOnce(frame::Frame) -> Result<R> + Send,
+) -> Outcome<R> {
+    let shape = image.shape();
+    ensure!(matches!(shape.len(), 2 | 3), "an image must have 2 or 3 dimensions, not {}", shape.len());
+    let data = elements(image);
+    let pixels = Pixels::new(&data, shape[1], shape[0], shape.get(2).copied().unwrap_or(1))?;
+    Ok(image.py().detach(|| work(frame::Frame::new(pixels, with_chroma)?))?)
+}
+
+/// Rows of centre x, centre y, cell width and cell height; a negative width mirrors the window.
+pub fn poses(array: &PyReadonlyArray2<'_, f32>) -> Outcome<Vec<Pose>> {
+    let pose = |[x, y, width, height]: [f32; 4]| Pose::new([x, y, width.abs(), height], width < 0.0);
+    Ok(rows("poses", array)?.into_iter().map(pose).collect::<Result<_>>()?)
+}
+
+fn pose_row(pose: &Pose) -> [f32; 4] {
+    [pose.x, pose.y, pose.cell_width, pose.cell_height]
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+pub struct Frame(pub frame::Frame);
+
+#[pymethods]
+impl Frame {
+    #[new]
+    fn new(image: PyReadonlyArrayDyn<'_, u8>, with_chroma: bool) -> Outcome<Self> {
+        with_frame(&image, with_chroma, |frame| Ok(Self(frame)))
+    }
+
+    #[getter]
+    fn size(&self) -> (usize, usize) {
+        (self.0.width(), self.0.height())
+    }
+
+    #[getter]
+    fn nbytes(&self) -> usize {
+        self.0.byte_count()
+    }
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+pub struct Window(pub scan::Window);
+
+#[pymethods]
+impl Window {
+    #[new]
+    fn new(columns: usize, rows: usize, object_width: f32, object_height: f32) -> Outcome<Self> {
+        Ok(Self(scan::Window::new(columns, rows, object_width, object_height)?))
+    }
+
+    fn fit<'py>(
+        &self,
+        py: Python<'py>,
+        boxes: PyReadonlyArray2<'py, f32>,
+    ) -> Outcome<Bound<'py, PyArray2<f32>>> {
+        let boxes = rows::<_, 4>("boxes", &boxes)?;
+        let poses = boxes.iter().flat_map(|&rect| pose_row(&self.0.fit(&rect.into(), false)));
+        matrix(py, poses.collect(), [boxes.len(), 4])
+    }
+
+    fn pyramid(&self, image: [usize; 2], heights: [f32; 2], levels_per_octave: u32) -> Outcome<Vec<TileRow>> {
+        ensure!(heights[0] >= 1.0 && (1..=32).contains(&levels_per_octave), "there is no such pyramid");
+        let tiles = scan::pyramid(&self.0, image, heights, levels_per_octave)?;
+        Ok(tiles.iter().map(|tile| (pose_row(&tile.first), tile.columns, tile.rows)).collect())
+    }
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+pub struct Classifier(pub Arc<dyn scan::Classifier>);
+
+#[pymethods]
+impl Classifier {
+    /// What a first stage finds in these tiles, before any thinning.
+    fn scan<'py>(&self, py: Python<'py>, frame: &Frame, tiles: Vec<TileRow>) -> Outcome<BoxArrays<'py>> {
+        let tile = |(first, columns, rows): TileRow| Tile::new(Pose::new(first, false)?, columns, rows);
+        let plan = tiles.into_iter().map(tile).collect::<Result<Vec<_>>>()?;
+        self.0.check_can_scan()?;
+        box_arrays(py, &py.detach(|| scan::run_plan(&*self.0, &frame.0, &plan))?)
+    }
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+struct Stage(scan::Stage);
+
+#[pymethods]
+impl Stage {
+    #[new]
+    fn new(
+        classifier: &Classifier,
+        blend: [f32; 3],
+        mirrored: bool,
+        thinning: &Suppression,
+    ) -> Outcome<Self> {
+        Ok(Self(scan::Stage::new(classifier.0.clone(), blend, mirrored, thinning.0)?))
+    }
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+struct Member(scan::Member);
+
+#[pymethods]
+impl Member {
+    #[new]
+    fn new(stages: Vec<Bound<'_, Stage>>, heights: [f32; 2], levels_per_octave: u32) -> Outcome<Self> {
+        let stages = stages.iter().map(|stage| stage.get().0.clone()).collect();
+        Ok(Self(scan::Member::new(stages, heights, levels_per_octave)?))
+    }
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+struct Model(scan::Model);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(members: Vec<Bound<'_, Member>>, suppression: &Suppression) -> Outcome<Self> {
+        Ok(Self(scan::Model::new(
+            members.iter().map(|member| member.get().0.clone()).collect(),
+            suppression.0,
+        )?))
+    }
+
+    fn range(&self, min: Option<f32>, max: Option<f32>) -> Outcome<[f32; 2]> {
+        Ok(self.0.range(Heights { min, max })?)
+    }
+
+    fn detect<'py>(
+        &self,
+        image: PyReadonlyArrayDyn<'py, u8>,
+        min: Option<f32>,
+        max: Option<f32>,
+    ) -> Outcome<BoxArrays<'py>> {
+        let found =
+            with_frame(&image, self.0.uses_chroma(), |frame| self.0.detect(&frame, Heights { min, max }))?;
+        box_arrays(image.py(), &found)
+    }
+
+    fn detect_prepared<'py>(&self, py: Python<'py>, frame: &Frame) -> Outcome<BoxArrays<'py>> {
+        box_arrays(py, &py.detach(|| self.0.detect(&frame.0, Heights::default()))?)
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Frame>()?;
+    module.add_class::<Window>()?;
+    module.add_class::<Classifier>()?;
+    module.add_class::<Stage>()?;
+    module.add_class::<Member>()?;
+    module.add_class::<Model>()
+}

@@ -1,0 +1,123 @@
+//! Sampling, growing and compiling trees. A split is a row of plus, minus and threshold.
+
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use quickspot_core::planes::{Family, Recipe};
+use quickspot_core::trees::{self, Columns, Forest, Refiner, Split, TreeStage};
+use quickspot_core::{Error, Result};
+
+use crate::convert::{Outcome, elements, matrix, rows};
+use crate::scan::{Classifier, Frame, Window, poses};
+
+fn splits(array: &PyReadonlyArray2<'_, i32>) -> Outcome<Vec<Split>> {
+    let split = |[plus, minus, threshold]: [i32; 3]| {
+        Some(Split {
+            plus: plus.try_into().ok()?,
+            minus: minus.try_into().ok()?,
+            threshold: threshold.try_into().ok()?,
+        })
+    };
+    let splits: Option<_> = rows("splits", array)?.into_iter().map(split).collect();
+    Ok(splits.ok_or_else(|| Error::Invalid("a split's feature or threshold is out of range".into()))?)
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+struct Sampler(trees::Sampler);
+
+#[pymethods]
+impl Sampler {
+    #[new]
+    fn new(window: &Window, cell: usize, planes: Vec<String>) -> Outcome<Self> {
+        let families = planes.iter().map(|name| Family::named(name)).collect::<Result<_>>()?;
+        Ok(Self(trees::Sampler::new(window.0, Recipe::new(cell, families)?)))
+    }
+
+    #[getter]
+    fn feature_count(&self) -> usize {
+        self.0.feature_count()
+    }
+
+    fn sample<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        at: PyReadonlyArray2<'py, f32>,
+    ) -> Outcome<Bound<'py, PyArray2<u8>>> {
+        let at = poses(&at)?;
+        matrix(py, py.detach(|| self.0.sample(&frame.0, &at))?, [at.len(), self.0.feature_count() + 1])
+    }
+
+    fn compile(
+        &self,
+        nodes: PyReadonlyArray2<'_, i32>,
+        leaves: PyReadonlyArray2<'_, i8>,
+        floors: PyReadonlyArray1<'_, i32>,
+        inputs: PyReadonlyArray1<'_, u32>,
+        weights: PyReadonlyArray2<'_, i16>,
+        bias: [f32; 4],
+    ) -> Outcome<Classifier> {
+        let (depth, features) = (leaves.shape()[1].max(1).ilog2() as usize, self.0.feature_count());
+        let forest = Forest::new(
+            depth,
+            splits(&nodes)?,
+            elements(&leaves).into(),
+            elements(&floors).into(),
+            features,
+        )?;
+        let refiner = Refiner::new(elements(&inputs).into(), elements(&weights).into(), bias, features)?;
+        Ok(Classifier(Arc::new(TreeStage::new(self.0.clone(), forest, refiner))))
+    }
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+struct Pool(trees::Pool);
+
+#[pymethods]
+impl Pool {
+    #[new]
+    fn new(
+        samples: PyReadonlyArray2<'_, u8>,
+        chosen: PyReadonlyArray1<'_, u32>,
+        pairs: PyReadonlyArray2<'_, u32>,
+    ) -> Outcome<Self> {
+        let (data, chosen, pairs) = (elements(&samples), elements(&chosen), rows("pairs", &pairs)?);
+        let columns = Columns::new(&data, samples.shape()[1])?;
+        Ok(Self(samples.py().detach(|| trees::Pool::new(columns, &chosen, &pairs))?))
+    }
+
+    fn grow<'py>(
+        &self,
+        py: Python<'py>,
+        weights: PyReadonlyArray1<'py, i32>,
+        offers: PyReadonlyArray2<'py, u32>,
+    ) -> Outcome<Bound<'py, PyArray2<i32>>> {
+        let (weights, blocks) = (elements(&weights), elements(&offers));
+        let offers: Vec<_> = blocks.chunks(offers.shape()[1].max(1)).collect();
+        let tree = py.detach(|| self.0.grow(&weights, &offers))?;
+        let values =
+            tree.iter().flat_map(|split| [split.plus as i32, split.minus as i32, split.threshold.into()]);
+        matrix(py, values.collect(), [tree.len(), 3])
+    }
+}
+
+#[pyfunction]
+fn route<'py>(
+    samples: PyReadonlyArray2<'py, u8>,
+    tree: PyReadonlyArray2<'py, i32>,
+    count: usize,
+) -> Outcome<Bound<'py, PyArray1<i8>>> {
+    let (data, tree) = (elements(&samples), splits(&tree)?);
+    let columns = Columns::new(&data, samples.shape()[1])?;
+    Ok(samples.py().detach(|| columns.route(&tree, count))?.into_pyarray(samples.py()))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("BLOCK_FEATURES", trees::BLOCK_FEATURES)?;
+    module.add("MAX_LEAF", trees::MAX_LEAF)?;
+    module.add("TREES_PER_CHECK", trees::TREES_PER_CHECK)?;
+    module.add_class::<Sampler>()?;
+    module.add_class::<Pool>()?;
+    module.add_function(wrap_pyfunction!(route, module)?)
+}

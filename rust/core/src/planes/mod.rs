@@ -1,0 +1,226 @@
+//! Feature planes for trees: one value from 0 to 127 for each cell, so that the difference of two fits
+//! a signed byte.
+//!
+//! Each family gives a few raw planes. Every raw plane is smoothed by [1 2 1] in both directions (the
+//! fine plane) and once more (the pooled plane). The planes are stored in the order of [`Family`], fine
+//! before pooled, and a plane of zeros ends them.
+//!
+//! Kernels run over a grid's cells as one flat array, so a cell at the end of a row has the next row's
+//! first cell for a neighbour. That spoils only the outer [`APRON`] cells, which nothing reads.
+
+mod covariance;
+mod gradients;
+mod lbp;
+mod neighbours;
+
+use std::cell::RefCell;
+
+use fearless_simd::prelude::*;
+
+use crate::frame::{Channel, Frame};
+use crate::resample::{Grid, sample};
+use crate::{Error, Result, ensure, with_simd};
+use neighbours::{Flat, Phases};
+
+pub const APRON: usize = 4;
+pub const TOP: u8 = 127;
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
+pub enum Family {
+    Luma,
+    Chroma,
+    Gradients,
+    Lbp,
+    Covariance,
+}
+
+impl Family {
+    pub fn named(name: &str) -> Result<Self> {
+        Ok(match name {
+            "luma" => Self::Luma,
+            "chroma" => Self::Chroma,
+            "gradients" => Self::Gradients,
+            "lbp" => Self::Lbp,
+            "covariance" => Self::Covariance,
+            _ => return Err(Error::Invalid(format!("there are no feature planes named {name:?}"))),
+        })
+    }
+
+    fn raw_planes(self) -> usize {
+        match self {
+            Self::Luma => 1,
+            Self::Chroma => 2,
+            Self::Gradients => gradients::PLANES,
+            Self::Lbp => lbp::PLANES,
+            Self::Covariance => covariance::PLANES,
+        }
+    }
+}
+
+/// Which planes to compute, and from how many samples along a cell's side.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    cell: usize,
+    families: Vec<Family>,
+}
+
+/// The planes of one grid.
+pub struct Planes<'a> {
+    pub data: &'a [u8],
+    flat: Flat,
+}
+
+/// Where the cells of a grid's planes are in [`Planes::data`].
+#[derive(Clone, Copy)]
+pub struct Layout(Flat);
+
+impl Layout {
+    pub fn new(columns: usize, rows: usize) -> Self {
+        Self(Flat::new(columns, rows))
+    }
+
+    /// `row` and `column` count from inside the apron.
+    #[inline]
+    pub fn offset(&self, plane: usize, row: usize, column: usize) -> usize {
+        plane * self.0.length + self.0.lead + (row + APRON) * self.0.stride + column + APRON
+    }
+}
+
+impl Planes<'_> {
+    pub fn layout(&self) -> Layout {
+        Layout(self.flat)
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    phases: Vec<i16>,
+    words: Vec<u16>,
+    floats: Vec<f32>,
+    raw: Vec<u8>,
+    planes: Vec<u8>,
+}
+
+thread_local! {
+    /// Kept between calls: fresh memory would cost more in page faults than the kernels take.
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+/// The start of `buffer`, grown if need be, aligned to a cache line, with whatever it held.
+fn reuse<T: Copy + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
+    if buffer.len() < length + 64 {
+        buffer.resize(length + 64, T::default());
+    }
+    let skip = buffer.as_ptr().align_offset(64).min(64);
+    &mut buffer[skip..][..length]
+}
+
+impl Recipe {
+    pub fn new(cell: usize, families: Vec<Family>) -> Result<Self> {
+        ensure!(cell == 2 || cell == 4, "a cell must be 2 or 4 pixels wide, not {cell}");
+        ensure!(
+            !families.is_empty() && families.is_sorted_by(|a, b| a < b),
+            "feature planes must be named once each, in order, not {families:?}"
+        );
+        Ok(Self { cell, families })
+    }
+
+    pub fn cell(&self) -> usize {
+        self.cell
+    }
+
+    pub fn uses(&self, family: Family) -> bool {
+        self.families.contains(&family)
+    }
+
+    /// The number of planes, which is also the index of the plane of zeros.
+    pub fn plane_count(&self) -> usize {
+        2 * self.families.iter().map(|family| family.raw_planes()).sum::<usize>()
+    }
+
+    /// Computes the planes of `grid`, which includes the apron, and lends them to `read`.
+    pub fn with_planes<R>(&self, frame: &Frame, grid: &Grid, read: impl FnOnce(&Planes) -> R) -> R {
+        let flat = Flat::new(grid.columns, grid.rows);
+        SCRATCH.with_borrow_mut(|scratch| {
+            match self.cell {
+                2 => with_simd!(simd => self.compute::<_, 2>(simd, frame, grid, flat, scratch)),
+                _ => with_simd!(simd => self.compute::<_, 4>(simd, frame, grid, flat, scratch)),
+            }
+            read(&Planes { data: reuse(&mut scratch.planes, (self.plane_count() + 1) * flat.length), flat })
+        })
+    }
+
+    #[inline(always)]
+    fn compute<S: Simd, const CELL: usize>(
+        &self,
+        simd: S,
+        frame: &Frame,
+        grid: &Grid,
+        flat: Flat,
+        scratch: &mut Scratch,
+    ) {
+        let length = flat.length;
+        let (luma, coarse) =
+            reuse(&mut scratch.phases, (CELL * CELL + 1) * length).split_at_mut(CELL * CELL * length);
+        if let Some(octave) = frame.octave(Channel::Luma, grid.step(CELL)) {
+            sample::<S, CELL>(simd, octave, grid, luma, length, flat.lead);
+        }
+        let phases = Phases::<CELL> { values: luma, flat };
+        let mut planes = reuse(&mut scratch.planes, (self.plane_count() + 1) * length).chunks_mut(length);
+        for &family in &self.families {
+            let (between, raw) =
+                reuse(&mut scratch.raw, (family.raw_planes() + 1) * length).split_at_mut(length);
+            match family {
+                Family::Luma => mean_luma(simd, &phases, raw),
+                Family::Chroma => chroma(simd, frame, grid, flat, coarse, raw),
+                Family::Gradients => gradients::compute(simd, &phases, &mut scratch.words, raw),
+                Family::Lbp => lbp::compute(simd, &phases, raw),
+                Family::Covariance => covariance::compute(simd, &phases, &mut scratch.floats, raw),
+            }
+            for raw in raw.chunks(length) {
+                let (Some(fine), Some(pooled)) = (planes.next(), planes.next()) else { return };
+                flat.smooth(raw, between, fine, blend_bytes);
+                flat.smooth(fine, between, pooled, blend_bytes);
+            }
+        }
+        planes.for_each(|zeros| zeros.fill(0));
+    }
+}
+
+/// [1 2 1] / 4 from two rounded means, each one instruction.
+#[inline(always)]
+fn blend_bytes(before: u8, centre: u8, after: u8) -> u8 {
+    let mean = |a: u8, b: u8| ((u16::from(a) + u16::from(b) + 1) >> 1) as u8;
+    mean(mean(before, after), centre)
+}
+
+#[inline(always)]
+fn mean_luma<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, raw: &mut [u8]) {
+    let lanes = S::i16s::LEN;
+    for cell in phases.flat.cells().step_by(2 * lanes) {
+        let mut sums = [S::i16s::splat(simd, 0); 2];
+        for phase in 0..CELL * CELL {
+            sums[0] += phases.at(simd, cell, phase, 0, 0);
+            sums[1] += phases.at(simd, cell + lanes, phase, 0, 0);
+        }
+        let shift = 2 * CELL.ilog2() + 1;
+        (sums[0] >> shift)
+            .relaxed_narrow(sums[1] >> shift)
+            .cast_unsigned()
+            .store_slice(&mut raw[cell..][..2 * lanes]);
+    }
+}
+
+/// One sample a cell. A grey image has neutral chroma.
+#[inline(always)]
+fn chroma<S: Simd>(simd: S, frame: &Frame, grid: &Grid, flat: Flat, samples: &mut [i16], raw: &mut [u8]) {
+    for (channel, raw) in [Channel::Blue, Channel::Red].into_iter().zip(raw.chunks_mut(flat.length)) {
+        match frame.octave(channel, grid.step(1)) {
+            Some(octave) => sample::<S, 1>(simd, octave, grid, samples, flat.length, flat.lead),
+            None => samples.fill(128),
+        }
+        for (value, &sample) in raw.iter_mut().zip(&*samples) {
+            *value = sample.wrapping_sub(64).clamp(0, TOP.into()) as u8;
+        }
+    }
+}

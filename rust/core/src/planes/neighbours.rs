@@ -1,0 +1,98 @@
+//! Reaching the neighbours of cells and samples in flat arrays.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+/// Every plane's length is a multiple of the widest vector.
+const BLOCK: usize = 64;
+
+/// A plane of `length` values: `lead` spare ones, the cells row by row, then as many spare ones again.
+#[derive(Clone, Copy)]
+pub struct Flat {
+    pub stride: usize,
+    pub lead: usize,
+    pub length: usize,
+}
+
+impl Flat {
+    pub fn new(columns: usize, rows: usize) -> Self {
+        let lead = (columns + 1).next_multiple_of(BLOCK);
+        // An odd number of blocks keeps the planes from falling into the same cache sets.
+        let blocks = ((columns * rows).div_ceil(BLOCK) + 2 * lead / BLOCK) | 1;
+        Self { stride: columns, lead, length: blocks * BLOCK }
+    }
+
+    /// The cells, and a few spare values to fill the last vector.
+    #[inline(always)]
+    pub fn cells(&self) -> Range<usize> {
+        self.lead..self.length - self.lead
+    }
+
+    /// Applies the three-tap filter `blend` down the columns, then along the rows.
+    #[inline(always)]
+    pub fn smooth<T: Copy>(
+        &self,
+        source: &[T],
+        between: &mut [T],
+        target: &mut [T],
+        blend: impl Fn(T, T, T) -> T,
+    ) {
+        self.filter(source, between, self.stride, &blend);
+        self.filter(between, target, 1, &blend);
+    }
+
+    #[inline(always)]
+    fn filter<T: Copy>(&self, source: &[T], target: &mut [T], gap: usize, blend: &impl Fn(T, T, T) -> T) {
+        let blocks = |start: usize| source[start..].as_chunks::<BLOCK>().0;
+        let taps = blocks(self.lead - gap).iter().zip(blocks(self.lead)).zip(blocks(self.lead + gap));
+        for (target, ((before, centre), after)) in
+            target[self.cells()].as_chunks_mut::<BLOCK>().0.iter_mut().zip(taps)
+        {
+            let mut block = *centre;
+            for i in 0..BLOCK {
+                block[i] = blend(before[i], centre[i], after[i]);
+            }
+            *target = block;
+        }
+    }
+}
+
+/// Luma samples, with one plane for each of the `CELL` by `CELL` positions in a cell.
+pub struct Phases<'a, const CELL: usize> {
+    pub values: &'a [i16],
+    pub flat: Flat,
+}
+
+/// A sample and the four beside it, for a vector of cells.
+pub struct Cross<S: Simd> {
+    pub centre: S::i16s,
+    pub left: S::i16s,
+    pub right: S::i16s,
+    pub up: S::i16s,
+    pub down: S::i16s,
+}
+
+impl<const CELL: usize> Phases<'_, CELL> {
+    /// The samples `dx` right of and `dy` below `phase`, for the cells from `cell` on.
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, simd: S, cell: usize, phase: usize, dx: isize, dy: isize) -> S::i16s {
+        let side = CELL as isize;
+        let (x, y) = ((phase % CELL) as isize + dx, (phase / CELL) as isize + dy);
+        let plane = (y.rem_euclid(side) * side + x.rem_euclid(side)) as usize;
+        let cell =
+            cell.wrapping_add_signed(y.div_euclid(side) * self.flat.stride as isize + x.div_euclid(side));
+        S::i16s::from_slice(simd, &self.values[plane * self.flat.length + cell..][..S::i16s::LEN])
+    }
+
+    #[inline(always)]
+    pub fn cross<S: Simd>(&self, simd: S, cell: usize, phase: usize) -> Cross<S> {
+        Cross {
+            centre: self.at(simd, cell, phase, 0, 0),
+            left: self.at(simd, cell, phase, -1, 0),
+            right: self.at(simd, cell, phase, 1, 0),
+            up: self.at(simd, cell, phase, 0, -1),
+            down: self.at(simd, cell, phase, 0, 1),
+        }
+    }
+}

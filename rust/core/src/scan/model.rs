@@ -1,0 +1,175 @@
+//! A boosted model: members that each cover a range of heights, and a rule to merge what they find.
+
+use std::sync::Arc;
+
+use super::{Classifier, pyramid, run_plan};
+use crate::boxes::{Rect, Scored, Suppression};
+use crate::frame::Frame;
+use crate::{Result, ensure, threads};
+
+const MAX_STAGES: usize = 8;
+const MAX_MEMBERS: usize = 8;
+/// Objects are enlarged at most until a cell is this many image pixels.
+const SMALLEST_CELL: f32 = 0.5;
+/// A box this close to a caller's limit on height is brought to it; one further out is dropped.
+const HEIGHT_TOLERANCE: f32 = 0.85;
+/// So that no image can make the later stages slow: one proposal for this many windows, beyond a few.
+const WINDOWS_PER_PROPOSAL: usize = 256;
+const FEW_PROPOSALS: usize = 64;
+
+/// A classifier, and how its answer joins that of the stages before it.
+#[derive(Clone)]
+pub struct Stage {
+    classifier: Arc<dyn Classifier>,
+    /// The new score is `gain` times the classifier's, plus `carry` times the old one, plus `bias`.
+    gain: f32,
+    carry: f32,
+    bias: f32,
+    /// Whether crops are mirrored, which makes a second opinion of an earlier stage's classifier.
+    mirrored: bool,
+    /// Applied to the stage's boxes.
+    thinning: Suppression,
+}
+
+impl Stage {
+    pub fn new(
+        classifier: Arc<dyn Classifier>,
+        blend: [f32; 3],
+        mirrored: bool,
+        thinning: Suppression,
+    ) -> Result<Self> {
+        ensure!(
+            blend.iter().all(|value| value.abs() <= 1e3),
+            "a stage's gain, carry or bias is out of range"
+        );
+        let [gain, carry, bias] = blend;
+        Ok(Self { classifier, gain, carry, bias, mirrored, thinning })
+    }
+
+    fn blended(&self, found: Scored, before: f32) -> Scored {
+        Scored { score: self.gain * found.score + self.carry * before + self.bias, ..found }
+    }
+}
+
+#[derive(Clone)]
+pub struct Member {
+    stages: Vec<Stage>,
+    heights: [f32; 2],
+    levels_per_octave: u32,
+}
+
+impl Member {
+    pub fn new(stages: Vec<Stage>, heights: [f32; 2], levels_per_octave: u32) -> Result<Self> {
+        ensure!((1..=MAX_STAGES).contains(&stages.len()), "a member needs 1 to {MAX_STAGES} stages");
+        ensure!(
+            (1..=32).contains(&levels_per_octave),
+            "levels per octave must be 1 to 32, not {levels_per_octave}"
+        );
+        stages[0].classifier.check_can_scan()?;
+        let member = Self { stages, heights, levels_per_octave };
+        let [low, high] = heights;
+        ensure!(
+            low.is_finite() && member.lowest() <= low && low <= high,
+            "heights of {low} to {high} px do not suit the window"
+        );
+        Ok(member)
+    }
+
+    fn lowest(&self) -> f32 {
+        SMALLEST_CELL * self.stages[0].classifier.window().object_size()[1]
+    }
+
+    fn detect(&self, frame: &Frame, heights: [f32; 2]) -> Result<Vec<Scored>> {
+        let first = &self.stages[0];
+        let image = [frame.width(), frame.height()];
+        let plan = pyramid(first.classifier.window(), image, heights, self.levels_per_octave)?;
+        let windows: usize = plan.iter().map(|tile| tile.columns * tile.rows).sum();
+        let limit = FEW_PROPOSALS + windows / WINDOWS_PER_PROPOSAL;
+        let hits = run_plan(&*first.classifier, frame, &plan)?;
+        let mut boxes =
+            first.thinning.apply(hits.into_iter().map(|hit| first.blended(hit, 0.0)).collect(), limit);
+        for stage in &self.stages[1..] {
+            let kept = threads::map(&boxes, |before| {
+                let pose = stage.classifier.window().fit(&before.rect, stage.mirrored);
+                Some(stage.blended(stage.classifier.rescore(frame, &pose)?, before.score))
+            })?;
+            boxes = stage.thinning.apply(kept.into_iter().flatten().collect(), limit);
+        }
+        Ok(boxes)
+    }
+}
+
+/// A caller's limits on object height, in pixels, in place of the model's own.
+#[derive(Clone, Copy, Default)]
+pub struct Heights {
+    pub min: Option<f32>,
+    pub max: Option<f32>,
+}
+
+impl Heights {
+    fn admit(&self, found: Scored) -> Option<Scored> {
+        let height = found.rect.height();
+        let scale = height.max(self.min.unwrap_or(0.0)).min(self.max.unwrap_or(f32::INFINITY)) / height;
+        let Rect { x1, y1, x2, y2 } = found.rect;
+        let (dx, dy) = ((scale - 1.0) * (x2 - x1) / 2.0, (scale - 1.0) * height / 2.0);
+        let rect = Rect { x1: x1 - dx, y1: y1 - dy, x2: x2 + dx, y2: y2 + dy };
+        (HEIGHT_TOLERANCE..=1.0 / HEIGHT_TOLERANCE).contains(&scale).then_some(Scored { rect, ..found })
+    }
+}
+
+pub struct Model {
+    /// From the one for the smallest objects up.
+    members: Vec<Member>,
+    suppression: Suppression,
+}
+
+impl Model {
+    pub fn new(members: Vec<Member>, suppression: Suppression) -> Result<Self> {
+        ensure!((1..=MAX_MEMBERS).contains(&members.len()), "a model needs 1 to {MAX_MEMBERS} members");
+        ensure!(members.is_sorted_by(|a, b| a.heights[1] <= b.heights[0]), "members' heights must ascend");
+        Ok(Self { members, suppression })
+    }
+
+    pub fn uses_chroma(&self) -> bool {
+        self.members.iter().flat_map(|member| &member.stages).any(|stage| stage.classifier.uses_chroma())
+    }
+
+    /// The heights to seek. A single limit beyond the model's range moves the other end out of its way.
+    pub fn range(&self, limits: Heights) -> Result<[f32; 2]> {
+        let (first, last) = (&self.members[0], &self.members[self.members.len() - 1]);
+        let lowest = first.lowest();
+        for (name, limit) in [("min_height", limits.min), ("max_height", limits.max)] {
+            let limit = limit.unwrap_or(lowest);
+            ensure!(
+                limit >= lowest,
+                "{name} must be at least {} px for this model, not {limit}",
+                lowest.ceil()
+            );
+        }
+        let (own_low, own_high) = (first.heights[0], last.heights[1]);
+        let low = limits
+            .min
+            .unwrap_or(limits.max.filter(|&max| max < own_low).map_or(own_low, |max| lowest.max(max / 2.0)));
+        let high = limits.max.unwrap_or(if low < own_high { own_high } else { f32::INFINITY });
+        ensure!(low.is_finite(), "min_height must be finite");
+        ensure!(low <= high, "min_height ({low}) must not be above max_height ({high})");
+        Ok([low, high])
+    }
+
+    /// The objects in a frame, best first.
+    pub fn detect(&self, frame: &Frame, limits: Heights) -> Result<Vec<Scored>> {
+        let [low, high] = self.range(limits)?;
+        let mut boxes = Vec::new();
+        for (index, member) in self.members.iter().enumerate() {
+            let from = if index == 0 { low } else { low.max(member.heights[0]) };
+            let is_last = index + 1 == self.members.len();
+            let to = if is_last { high } else { high.min(member.heights[1]) };
+            if from < to || (from == to && low == high) {
+                boxes.extend(
+                    member.detect(frame, [from, to])?.into_iter().filter_map(|found| limits.admit(found)),
+                );
+            }
+        }
+        Ok(self.suppression.apply(boxes, usize::MAX))
+    }
+}

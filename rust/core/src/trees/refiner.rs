@@ -1,0 +1,59 @@
+//! Linear regression from a window's features to the box of the object in it.
+
+use crate::{Result, ensure, with_simd};
+
+const MAX_INPUTS: usize = 4096;
+/// Weights count in 1/2^20 of the window's object height.
+const WEIGHT_UNIT: f32 = 1.0 / (1 << 20) as f32;
+const MAX_WEIGHT: i16 = 4096;
+
+#[derive(Clone)]
+pub struct Refiner {
+    inputs: Vec<u32>,
+    /// For x1, y1, x2 and y2 in turn, one weight for each input.
+    weights: Vec<i16>,
+    bias: [f32; 4],
+}
+
+impl Refiner {
+    pub fn new(inputs: Vec<u32>, weights: Vec<i16>, bias: [f32; 4], features: usize) -> Result<Self> {
+        ensure!(inputs.len() <= MAX_INPUTS, "box refinement reads at most {MAX_INPUTS} features");
+        ensure!(weights.len() == 4 * inputs.len(), "box refinement needs four weights for each feature");
+        ensure!(
+            inputs.iter().all(|&input| (input as usize) < features),
+            "box refinement reads a missing feature"
+        );
+        ensure!(
+            weights.iter().all(|w| (-MAX_WEIGHT..=MAX_WEIGHT).contains(w)),
+            "a refinement weight is too large"
+        );
+        ensure!(bias.iter().all(|bias| bias.is_finite()), "a refinement bias is not finite");
+        Ok(Self { inputs, weights, bias })
+    }
+
+    pub fn relocated(&self, offset: impl Fn(u32) -> u32) -> Self {
+        Self {
+            inputs: self.inputs.iter().map(|&input| offset(input)).collect(),
+            weights: self.weights.clone(),
+            bias: self.bias,
+        }
+    }
+
+    /// How far each edge should move, in heights of the window's object.
+    pub fn shifts(&self, features: &[u8]) -> [f32; 4] {
+        let values: Vec<u8> = self.inputs.iter().map(|&input| features[input as usize]).collect();
+        std::array::from_fn(|edge| {
+            let weights = &self.weights[edge * values.len()..][..values.len()];
+            with_simd!(_ => dot(&values, weights)) as f32 * WEIGHT_UNIT + self.bias[edge]
+        })
+    }
+}
+
+#[inline(always)]
+fn dot(values: &[u8], weights: &[i16]) -> i32 {
+    let mut sum = 0;
+    for (&value, &weight) in values.iter().zip(weights) {
+        sum += i32::from(value) * i32::from(weight);
+    }
+    sum
+}

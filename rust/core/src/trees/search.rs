@@ -1,0 +1,198 @@
+//! Growing one tree by searching thresholds on histograms.
+//!
+//! A [`Pool`] holds candidate features of a set of samples, each cut once into [`BINS`] equal bins. A
+//! node takes the threshold with the largest sum, over both sides, of (P - N)^2 / (P + N + 1), where P and
+//! N are the weights of its positive and negative samples: Gini's criterion. Weights are integers, so
+//! histograms are exact; ties go to the earlier feature, then to the lower threshold.
+
+use fearless_simd::{f32x16, i32x16, prelude::*};
+
+use super::forest::{Columns, MAX_DEPTH, Split, check_features};
+use crate::{Result, ensure, threads, with_simd};
+
+/// Features are searched in blocks, one to a vector lane.
+pub const BLOCK_FEATURES: usize = 16;
+const BINS: usize = 64;
+
+/// A feature's value is in bin (value - low) >> shift.
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    split: Split,
+    low: i8,
+    shift: u32,
+}
+
+struct Block {
+    candidates: [Candidate; BLOCK_FEATURES],
+    bins: Vec<[u8; BLOCK_FEATURES]>,
+}
+
+pub struct Pool {
+    blocks: Vec<Block>,
+    samples: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Sample {
+    row: u32,
+    weight: i32,
+    is_positive: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Choice {
+    gain: f32,
+    block: usize,
+    lane: usize,
+    bin: u8,
+}
+
+impl Pool {
+    /// The differences of `pairs` of features, for the samples at `rows`.
+    pub fn new(columns: Columns, rows: &[u32], pairs: &[[u32; 2]]) -> Result<Self> {
+        let splits: Vec<Split> =
+            pairs.iter().map(|&[plus, minus]| Split { plus, minus, threshold: 0 }).collect();
+        check_features(&splits, columns.feature_count())?;
+        ensure!(pairs.len().is_multiple_of(BLOCK_FEATURES), "features come in blocks of {BLOCK_FEATURES}");
+        let used = rows.iter().max().map_or(0, |&row| row as usize + 1);
+        ensure!((1..=columns.capacity).contains(&used), "a pool needs rows below {}", columns.capacity);
+        let blocks = threads::map(
+            splits.chunks(BLOCK_FEATURES),
+            |splits| with_simd!(simd => Block::new(simd, columns, rows, used, splits)),
+        )?;
+        Ok(Self { blocks, samples: rows.len() })
+    }
+
+    /// One tree's splits. `weights` are negative for negative samples. Each row of `offers` lists the
+    /// blocks that one node may choose from.
+    pub fn grow(&self, weights: &[i32], offers: &[&[u32]]) -> Result<Vec<Split>> {
+        ensure!(weights.len() == self.samples, "{} weights for {} samples", weights.len(), self.samples);
+        ensure!(weights.iter().map(|&w| i64::from(w).abs()).sum::<i64>() < 1 << 31, "the weights overflow");
+        ensure!(
+            (1..=MAX_DEPTH).any(|depth| offers.len() + 1 == 1 << depth),
+            "{} nodes are no tree of depth 1 to {MAX_DEPTH}",
+            offers.len()
+        );
+        ensure!(
+            offers
+                .iter()
+                .all(|offer| !offer.is_empty() && offer.iter().all(|&b| (b as usize) < self.blocks.len())),
+            "each node needs blocks below {}",
+            self.blocks.len()
+        );
+        let sample = |(row, &weight): (usize, &i32)| Sample {
+            row: row as u32,
+            weight: weight.abs(),
+            is_positive: weight > 0,
+        };
+        let mut level: Vec<Vec<Sample>> =
+            vec![weights.iter().enumerate().map(sample).filter(|s| s.weight > 0).collect()];
+        let mut splits = Vec::with_capacity(offers.len());
+        while splits.len() < offers.len() {
+            let offers = &offers[splits.len()..][..level.len()];
+            let jobs = level
+                .iter()
+                .zip(offers)
+                .flat_map(|(node, offer)| offer.iter().map(move |&b| (node, b as usize)));
+            let choices =
+                threads::map(jobs, |(node, block)| with_simd!(simd => self.search(simd, block, node)))?;
+            let mut choices = choices.into_iter();
+            let mut next = Vec::new();
+            for (node, offer) in level.iter().zip(offers) {
+                let Some(best) = choices.by_ref().take(offer.len()).reduce(better) else { continue };
+                let block = &self.blocks[best.block];
+                let Candidate { split, low, shift } = block.candidates[best.lane];
+                let threshold = i32::from(low) + ((i32::from(best.bin) + 1) << shift) - 1;
+                splits.push(Split { threshold: threshold.min(i8::MAX.into()) as i8, ..split });
+                next.extend(partition(node, |sample| block.bins[sample.row as usize][best.lane] > best.bin));
+            }
+            level = next;
+        }
+        Ok(splits)
+    }
+
+    #[inline(always)]
+    fn search<S: Simd>(&self, simd: S, block: usize, node: &[Sample]) -> Choice {
+        let mut histograms = [[[0; BLOCK_FEATURES]; BINS]; 2];
+        let mut totals = [0; 2];
+        let rows = &self.blocks[block].bins;
+        for sample in node {
+            let class = usize::from(sample.is_positive);
+            totals[class] += sample.weight;
+            count(&mut histograms[class], &rows[sample.row as usize], sample.weight);
+        }
+        let [all_negative, all_positive] = [i32x16::splat(simd, totals[0]), i32x16::splat(simd, totals[1])];
+        let (mut negative, mut positive) = (i32x16::splat(simd, 0), i32x16::splat(simd, 0));
+        let (mut best_gain, mut best_bin) = (f32x16::splat(simd, -1.0), i32x16::splat(simd, 0));
+        for bin in 0..BINS {
+            negative += i32x16::from_slice(simd, &histograms[0][bin]);
+            positive += i32x16::from_slice(simd, &histograms[1][bin]);
+            let gain = purity(positive, negative) + purity(all_positive - positive, all_negative - negative);
+            let improves = gain.simd_gt(best_gain);
+            best_gain = improves.select(gain, best_gain);
+            best_bin = improves.select(i32x16::splat(simd, bin as i32), best_bin);
+        }
+        let choice = |lane: usize| Choice { gain: best_gain[lane], block, lane, bin: best_bin[lane] as u8 };
+        (1..BLOCK_FEATURES).map(choice).fold(choice(0), better)
+    }
+}
+
+/// Not inlined: with wide vectors at hand, the compiler would turn this into a slow scatter.
+#[inline(never)]
+fn count(histogram: &mut [[i32; BLOCK_FEATURES]; BINS], bins: &[u8; BLOCK_FEATURES], weight: i32) {
+    for (lane, &bin) in bins.iter().enumerate() {
+        histogram[usize::from(bin) % BINS][lane] += weight;
+    }
+}
+
+#[inline(always)]
+fn purity<S: Simd>(positive: i32x16<S>, negative: i32x16<S>) -> f32x16<S> {
+    let lead: f32x16<S> = (positive - negative).to_float();
+    lead * lead / ((positive + negative).to_float::<f32x16<S>>() + 1.0)
+}
+
+fn better(best: Choice, other: Choice) -> Choice {
+    if other.gain > best.gain { other } else { best }
+}
+
+/// The samples that fail the test, then those that pass, without a branch to mispredict.
+fn partition(node: &[Sample], test: impl Fn(&Sample) -> bool) -> [Vec<Sample>; 2] {
+    let mut sides = [node.to_vec(), node.to_vec()];
+    let mut counts = [0; 2];
+    for sample in node {
+        let side = usize::from(test(sample));
+        sides[side][counts[side]] = *sample;
+        counts[side] += 1;
+    }
+    sides.iter_mut().zip(counts).for_each(|(side, count)| side.truncate(count));
+    sides
+}
+
+impl Block {
+    #[inline(always)]
+    fn new<S: Simd>(_: S, columns: Columns, rows: &[u32], used: usize, splits: &[Split]) -> Self {
+        let mut candidates = [Candidate::default(); BLOCK_FEATURES];
+        let mut bins = vec![[0; BLOCK_FEATURES]; rows.len()];
+        let (mut all, mut values) = (vec![0; used], vec![0; rows.len()]);
+        for (lane, &split) in splits.iter().enumerate() {
+            // Whole columns stream from memory faster than scattered rows of them would come.
+            let column = |feature: u32| &columns.data[feature as usize * columns.capacity..][..used];
+            for ((value, plus), minus) in all.iter_mut().zip(column(split.plus)).zip(column(split.minus)) {
+                *value = plus.wrapping_sub(*minus) as i8;
+            }
+            for (value, &row) in values.iter_mut().zip(rows) {
+                *value = all[row as usize];
+            }
+            let (mut low, mut high) = (i8::MAX, i8::MIN);
+            for &value in &values {
+                (low, high) = (low.min(value), high.max(value));
+            }
+            let shift = (usize::from(high.abs_diff(low)) / BINS + 1).next_power_of_two().ilog2();
+            for (bins, value) in bins.iter_mut().zip(&values) {
+                bins[lane] = value.wrapping_sub(low) as u8 >> shift;
+            }
+            candidates[lane] = Candidate { split, low, shift };
+        }
+        Self { candidates, bins }
+    }
+}
