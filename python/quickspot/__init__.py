@@ -8,28 +8,36 @@ from .data.drawing import draw
 from .data.sources import Frame, read_frames
 from .demo.run import run_demo
 from .detections import Detections
+from .detector import Detector, Stream, load
 from .evaluation.evaluate import Evaluation, evaluate
 from .running import detect_sources, detect_to_files
 from .runtime import set_thread_count, simd_level, thread_count
+from .settings import Trees
+from .training.train import train
 
 runtime.apply_environment()
 
 __all__ = [
     "Dataset",
     "Detections",
+    "Detector",
     "Evaluation",
     "Frame",
     "LabelledImage",
     "Scoring",
+    "Stream",
+    "Trees",
     "__version__",
     "detect_sources",
     "detect_to_files",
     "draw",
     "evaluate",
+    "load",
     "read_dataset",
     "read_frames",
     "run_demo",
     "set_thread_count",
     "simd_level",
     "thread_count",
+    "train",
 ]

@@ -1,0 +1,169 @@
+"""A boosted model as plain data. Each part compiles to its twin in the core, which checks it."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+
+
+@dataclass(frozen=True)
+class Window:
+    """`columns` by `rows` cells of `cell` pixels, with the usual object, measured in cells, in the middle."""
+
+    cell: int
+    columns: int
+    rows: int
+    object_width: float
+    object_height: float
+
+    def compile(self) -> _core.Window:
+        return _core.Window(self.columns, self.rows, self.object_width, self.object_height)
+
+
+@dataclass(frozen=True)
+class Planes:
+    """What trees see of a window: the feature planes of the families in `names`."""
+
+    window: Window
+    names: tuple[str, ...]
+
+    def compile(self) -> _core.Sampler:
+        return _core.Sampler(self.window.compile(), self.window.cell, list(self.names))
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Complete trees of one depth. A row of `splits` is two features and a threshold on their difference.
+
+    `splits` is (trees * nodes, 3), `leaves` (trees, nodes + 1), and `floors` has the lowest sum that
+    passes each checkpoint.
+    """
+
+    splits: NDArray[np.int32]
+    leaves: NDArray[np.int8]
+    floors: NDArray[np.int32]
+
+    def first(self, checkpoints: int) -> "Forest":
+        trees = checkpoints * _core.TREES_PER_CHECK
+        nodes = self.leaves.shape[1] - 1
+        return Forest(self.splits[: trees * nodes], self.leaves[:trees], self.floors[:checkpoints])
+
+
+@dataclass(frozen=True, eq=False)
+class Refiner:
+    """A linear map from the features `inputs` to shifts of a box's edges. The default moves nothing."""
+
+    inputs: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+    weights: NDArray[np.int16] = field(default_factory=lambda: np.empty((4, 0), np.int16))
+    bias: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class TreeClassifier:
+    planes: Planes
+    forest: Forest
+    refiner: Refiner
+
+    @property
+    def window(self) -> Window:
+        return self.planes.window
+
+    def compile(self) -> _core.Classifier:
+        forest, refiner = self.forest, self.refiner
+        return self.planes.compile().compile(
+            forest.splits, forest.leaves, forest.floors, refiner.inputs, refiner.weights, refiner.bias
+        )
+
+
+@dataclass(frozen=True)
+class Suppression:
+    """Of two boxes that share more than `max_iou` of their union, or `max_cover` of the smaller, the
+    better stays. Close boxes that score within `vote_span` of it pull it toward themselves."""
+
+    max_iou: float
+    max_cover: float = 1.0
+    vote_span: float = 0.0
+
+    def compile(self) -> _core.Suppression:
+        return _core.Suppression(self.max_iou, self.max_cover, self.vote_span)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A box's score becomes `gain` times the classifier's, plus `carry` times its last one, plus `bias`."""
+
+    classifier: TreeClassifier
+    thinning: Suppression
+    gain: float
+    carry: float = 0.0
+    bias: float = 0.0
+    mirrored: bool = False
+
+    def compile(self) -> _core.Stage:
+        blend = (self.gain, self.carry, self.bias)
+        return _core.Stage(self.classifier.compile(), blend, self.mirrored, self.thinning.compile())
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """Stages that find objects from `min_height` to `max_height` pixels (None: however large)."""
+
+    stages: tuple[Stage, ...]
+    min_height: float
+    max_height: float | None
+    levels_per_octave: int
+
+    @property
+    def heights(self) -> tuple[float, float]:
+        return self.min_height, math.inf if self.max_height is None else self.max_height
+
+    def rescaled(self, slope: float, shift: float) -> "Member":
+        """The member whose scores are `slope` times these, plus `shift`."""
+        last = self.stages[-1]
+        last = replace(
+            last,
+            gain=last.gain * slope,
+            carry=last.carry * slope,
+            bias=last.bias * slope + shift,
+            thinning=replace(last.thinning, vote_span=last.thinning.vote_span * slope),
+        )
+        return replace(self, stages=(*self.stages[:-1], last))
+
+    def compile(self) -> _core.Member:
+        return _core.Member([stage.compile() for stage in self.stages], self.heights, self.levels_per_octave)
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedModel:
+    """Members, from the one for the smallest objects up. Their scores are log-odds, so they compare."""
+
+    members: tuple[Member, ...]
+    suppression: Suppression
+
+    def compile(self) -> _core.Model:
+        return _core.Model([member.compile() for member in self.members], self.suppression.compile())
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """How the detector did, at the default confidence, on images that it had not been trained on."""
+
+    precision: float
+    recall: float
+    objects: int
+    images: int
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """All that a model file holds. `settings` are the method's, as `--set` would take them."""
+
+    model: BoostedModel
+    label: str
+    settings: tuple[str, ...] = ()
+    held_out: HeldOut | None = None
+    notes: tuple[str, ...] = ()
+    description: str = ""

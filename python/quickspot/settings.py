@@ -1,0 +1,149 @@
+"""Each training method's settings. `--set KEY=VALUE` takes their field names."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+
+FAMILIES = ("colour", "haar", "hog", "lbp", "covariance")
+TRUTHS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+def within(default: Any, low: float, high: float) -> Any:
+    return dataclasses.field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Boosted:
+    """What the boosted methods share. None means that the value comes from the data.
+
+    features: the feature families to choose from.
+    mirror: also train on mirror images. Turn it off for handed objects.
+    rotate: also train on copies turned by up to this many degrees either way.
+    min_height, max_height: the object heights, in pixels, that the detector seeks.
+    held_out: the share of the images kept back to calibrate and score the detector.
+    refit: after that, train again on all the images. By default only small data sets are.
+    """
+
+    name: ClassVar[str]
+
+    features: tuple[str, ...] = FAMILIES
+    mirror: bool = True
+    rotate: float = within(0.0, 0, 180)
+    min_height: float | None = within(None, 4, 32768)
+    max_height: float | None = within(None, 4, 32768)
+    held_out: float | None = within(None, 0, 0.5)
+    refit: bool | None = None
+
+    def __post_init__(self) -> None:
+        names = self.features.replace(",", " ").split() if isinstance(self.features, str) else self.features
+        chosen = {str(name).lower().replace("color", "colour") for name in names}
+        if not chosen or not chosen <= set(FAMILIES):
+            raise ValueError(f"features must be among {', '.join(FAMILIES)}, not {self.features!r}")
+        object.__setattr__(self, "features", tuple(name for name in FAMILIES if name in chosen))
+        hints = get_type_hints(type(self))
+        for field in dataclasses.fields(self):
+            _check(field, hints[field.name], getattr(self, field.name))
+        if self.min_height and self.max_height and self.min_height > self.max_height:
+            raise ValueError(f"min_height ({self.min_height}) is above max_height ({self.max_height})")
+
+    def as_text(self) -> tuple[str, ...]:
+        """KEY=VALUE for the method and each setting."""
+        values = {"method": self.name} | dataclasses.asdict(self)
+        return tuple(
+            f"{key}={','.join(map(str, value)) if isinstance(value, tuple) else value}".lower()
+            for key, value in values.items()
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trees(Boosted):
+    """Real AdaBoost over shallow trees: a small forest scans, and a large one judges what it proposes.
+
+    trees, depth: the most trees in the large forest, and their depth. It stops early on easy data.
+    shrinkage: the share of each tree's answer that counts.
+    candidates: the features tried at each node.
+    positives, negatives: the most samples of each kind. Jittered copies of the boxes fill the first.
+    rounds: how many times the large forest is trained, with mining before each.
+    cell: its cells' side in pixels, 2 or 4.
+    """
+
+    name: ClassVar[str] = "trees"
+
+    trees: int = within(1536, 16, 65536)
+    depth: int = within(3, 1, 5)
+    shrinkage: float = within(0.1, 0.01, 1)
+    candidates: int = within(192, 16, 4096)
+    positives: int = within(10_000, 100, 200_000)
+    negatives: int = within(16_000, 100, 200_000)
+    rounds: int = within(2, 1, 8)
+    cell: int | None = within(None, 2, 4)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cell == 3:
+            raise ValueError("cell must be 2 or 4, not 3")
+
+
+METHODS: dict[str, type[Boosted]] = {method.name: method for method in (Trees,)}
+
+
+def parse_settings(method_name: str, values: Mapping[str, str]) -> Boosted:
+    """A method's settings from text, as the command line gives them."""
+    method = METHODS.get(method_name.lower())
+    if method is None:
+        raise ValueError(f"the method must be one of {', '.join(METHODS)}, not {method_name!r}")
+    hints = get_type_hints(method)
+    names = [field.name for field in dataclasses.fields(method)]
+    parsed = {}
+    for key, text in values.items():
+        name = key.strip().lower().replace("-", "_")
+        if name not in names:
+            raise ValueError(f"{method.name} has no setting {key!r}; it has {', '.join(names)}")
+        parsed[name] = _parse(name, hints[name], text.strip())
+    return method(**parsed)
+
+
+def _kinds(hint: Any) -> tuple[Any, ...]:
+    return (tuple,) if get_origin(hint) is tuple else get_args(hint) or (hint,)
+
+
+_DESCRIPTIONS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    tuple: "a list",
+}
+
+
+def _parse(name: str, hint: Any, text: str) -> Any:
+    kind, *optional = _kinds(hint)
+    if optional and text.lower() == "none":
+        return None
+    try:
+        return TRUTHS[text.lower()] if kind is bool else text if kind is tuple else kind(text)
+    except (KeyError, ValueError):
+        raise ValueError(f"{name} must be {_DESCRIPTIONS[kind]}, not {text!r}") from None
+
+
+def _check(field: "dataclasses.Field[Any]", hint: Any, value: Any) -> None:
+    kind, *optional = _kinds(hint)
+    if value is None and optional:
+        return
+    if not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
+        raise TypeError(f"{field.name} must be {_DESCRIPTIONS[kind]}, not {value!r}")
+    if "range" in field.metadata:
+        low, high = field.metadata["range"]
+        if not low <= value <= high:
+            raise ValueError(f"{field.name} must be {low} to {high}, not {value}")

@@ -1,0 +1,1 @@
+"""Training: Python draws samples, mines and weighs them; the core searches and scans."""

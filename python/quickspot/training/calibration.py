@@ -1,0 +1,91 @@
+"""What held-out images decide: the suppression rule, and the map from scores to confidences."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..evaluation.curve import Curve
+from ..evaluation.matching import HIT, IGNORED, match
+from ..model import BoostedModel, HeldOut, Member, Suppression
+from .geometry import Objects
+from .scenes import Scenes
+from .train import Progress
+
+DEFAULT_SUPPRESSION = Suppression(0.4, 0.7, 1.0)
+OTHER_SUPPRESSIONS = (
+    Suppression(0.2, 0.4, 1.0),
+    Suppression(0.3, 0.55, 1.0),
+    Suppression(0.45, 0.85, 1.0),
+    Suppression(0.55, 1.0, 1.0),
+)
+# Another rule must add this many objects' worth of average precision, so that chance does not choose it.
+CLEAR_GAIN = 1.5
+# Boosted scores are about half log-odds. The fit starts there, and stays near where the data are silent.
+PRIOR = np.array([1.0, 0.0])
+PRIOR_STRENGTH = np.array([1.0, 0.1])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    slope: float
+    shift: float
+    suppression: Suppression
+    held_out: HeldOut
+
+    def apply(self, member: Member) -> BoostedModel:
+        suppression = replace(self.suppression, vote_span=self.suppression.vote_span * self.slope)
+        return BoostedModel((member.rescaled(self.slope, self.shift),), suppression)
+
+
+def calibrate(member: Member, scenes: Scenes, objects: Objects, report: Progress) -> Calibration:
+    engine = BoostedModel((member,), Suppression(1.0)).compile()
+    results = []
+    for scene, frame in scenes.frames(range(len(scenes))):
+        sought = objects.suits(scene.boxes)
+        ignore = np.concatenate([scene.ignore, scene.boxes[~sought]])
+        results.append((*engine.detect_prepared(frame), scene.boxes[sought], ignore))
+        report("Scoring held-out images", len(results), len(scenes))
+    count = max(1, sum(len(truth) for _, _, truth, _ in results))
+
+    def outcomes_by(rule: Suppression) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        suppress = rule.compile().apply
+        kept = [(*suppress(boxes, scores), truth, ignore) for boxes, scores, truth, ignore in results]
+        outcomes = [match(boxes, truth, ignore) for boxes, _, truth, ignore in kept]
+        return np.concatenate([scores for _, scores, _, _ in kept]), np.concatenate(outcomes)
+
+    def merit(rule: Suppression) -> float:
+        objects_worth = Curve.of(*outcomes_by(rule), count, len(scenes)).ap * count / scenes.views
+        return objects_worth + (CLEAR_GAIN if rule == DEFAULT_SUPPRESSION else 0)
+
+    rule = max((DEFAULT_SUPPRESSION, *OTHER_SUPPRESSIONS), key=merit)
+    scores, outcomes = outcomes_by(rule)
+    counted = outcomes != IGNORED
+    slope, shift = fit_logistic(scores[counted], outcomes[counted] == HIT)
+    precision, recall, _ = Curve.of(slope * scores + shift, outcomes, count, len(scenes)).at(0)
+    held_out = HeldOut(precision, recall, round(count / scenes.views), len(scenes) // scenes.views)
+    return Calibration(slope, shift, rule, held_out)
+
+
+def fit_logistic(scores: NDArray[np.float32], is_hit: NDArray[np.bool_]) -> tuple[float, float]:
+    """The slope and shift that turn scores into the log-odds of a hit (Platt, 1999), by Newton's method."""
+    inputs = np.stack([scores.astype(float), np.ones(len(scores))])
+    hits, misses = is_hit.sum(), (~is_hit).sum()
+    targets = np.where(is_hit, (hits + 1) / (hits + 2), 1 / (misses + 2))
+
+    def loss(fit: NDArray[np.float64]) -> float:
+        logits = (fit[:, None] * inputs).sum(axis=0)
+        return float(
+            (np.logaddexp(0, logits) - targets * logits).sum()
+            + (PRIOR_STRENGTH * (fit - PRIOR) ** 2).sum() / 2
+        )
+
+    fit = PRIOR
+    for _ in range(30):
+        chances = np.exp(-np.logaddexp(0, -(fit[:, None] * inputs).sum(axis=0)))
+        gradient = (inputs * (chances - targets)).sum(axis=1) + PRIOR_STRENGTH * (fit - PRIOR)
+        curvature = (inputs[:, None] * inputs * chances * (1 - chances)).sum(axis=2) + np.diag(PRIOR_STRENGTH)
+        step = np.linalg.solve(curvature, gradient)
+        fit = min((fit - step / 2**halvings for halvings in range(8)), key=loss)
+    # A slope of 0 or less would turn the ranking upside down.
+    return max(float(fit[0]), 0.05), float(fit[1])

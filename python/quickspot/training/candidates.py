@@ -1,0 +1,68 @@
+"""Which planes a stage computes, and random features of them for its trees to choose from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model import Planes
+
+# The planes that each feature family needs, in the core's order.
+PLANES_OF = {
+    "luma": ("colour", "haar"),
+    "chroma": ("colour",),
+    "gradients": ("hog",),
+    "lbp": ("lbp",),
+    "covariance": ("covariance",),
+}
+# Too slow to compute over a whole pyramid, when there is anything else.
+DEAR = ("lbp", "covariance")
+# With Haar-like features, this share of the candidates are differences of two cells of one plane.
+DIFFERENCE_SHARE = 0.6
+# The usual distance between those cells.
+REACH = 3.0
+# A family's share of the candidates grows more slowly than its number of planes, by this power.
+CROWDING = 0.3
+GRADIENT_EMPHASIS = 2
+
+
+def plane_names(families: Sequence[str], has_colour: bool, cheap: bool) -> tuple[str, ...]:
+    names = [name for name, users in PLANES_OF.items() if set(users) & set(families)]
+    names = [name for name in names if has_colour or name != "chroma"]
+    return tuple([name for name in names if not (cheap and name in DEAR)] or names)
+
+
+def plane_range(planes: Planes, name: str) -> range:
+    """The numbers of one family's planes."""
+
+    def count(names: tuple[str, ...]) -> int:
+        cells = planes.window.columns * planes.window.rows
+        return Planes(planes.window, names).compile().feature_count // cells if names else 0
+
+    place = planes.names.index(name)
+    return range(count(planes.names[:place]), count(planes.names[: place + 1]))
+
+
+class Candidates:
+    """Draws features as pairs to subtract: a cell less the feature that is always 0, or less another cell."""
+
+    def __init__(self, planes: Planes, families: Sequence[str], random: np.random.Generator) -> None:
+        self._random = random
+        self._shape = np.array([planes.window.rows, planes.window.columns])
+        self._difference_share = DIFFERENCE_SHARE if "haar" in families else 0
+        if tuple(families) == ("haar",):
+            self._difference_share = 1
+        counts = [len(plane_range(planes, name)) for name in planes.names]
+        shares = np.repeat(np.power(counts, -CROWDING), counts)
+        shares[np.repeat([name == "gradients" for name in planes.names], counts)] *= GRADIENT_EMPHASIS
+        self._shares = shares / shares.sum()
+
+    def __call__(self, count: int) -> NDArray[np.uint32]:
+        random, shape = self._random, self._shape
+        plane = random.choice(len(self._shares), count, p=self._shares)
+        first = random.integers(0, shape, (count, 2))
+        second = (first + np.round(random.laplace(0, REACH, (count, 2)))).clip(0, shape - 1).astype(int)
+        pairs = plane[:, None] * shape.prod() + np.stack([first, second], axis=1) @ [shape[1], 1]
+        single = random.random(count) >= self._difference_share
+        pairs[single, 1] = len(self._shares) * shape.prod()
+        return pairs.astype(np.uint32)

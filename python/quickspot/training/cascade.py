@@ -1,0 +1,58 @@
+"""Setting a forest's floors, the checkpoints of its soft cascade."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import _core
+from ..model import Forest, Member
+from .boosting import NO_FLOOR, Boosted
+from .job import Job
+from .mining import is_background, scenes_to_scan
+from .samples import Samples
+
+# The floors of a scan are measured on about this many windows.
+WINDOWS = 1.5e6
+FIRST_CHECKPOINT = 2
+# Background peaks left for each window after the first checkpoint. Fewer are left after each later one.
+FIRST_RATE = 1 / 60
+# However many peaks that leaves, no floor is above this share of the training positives.
+MOST_LOST = 0.01
+
+
+def scan_floors(job: Job, member: Member, boosted: Boosted, samples: Samples, last_rate: float) -> Forest:
+    """Floors that leave `last_rate` peaks for each window of background, which fixes a scan's cost.
+
+    Floors taken from the training positives alone would be too high, since boosting has fitted those.
+    """
+    classifier, forest = member.stages[0].classifier, boosted.forest
+    window = classifier.window.compile()
+    scenes = list(job.scenes.frames(scenes_to_scan(job, member, WINDOWS)))
+    plans = [window.pyramid(scene.size, member.heights, member.levels_per_octave) for scene, _ in scenes]
+    windows = sum(columns * rows for plan in plans for _, columns, rows in plan)
+    ceilings = np.quantile(boosted.traces[:, : samples.positives], MOST_LOST, axis=1)
+
+    count = len(forest.floors)
+    anchors = np.unique(np.geomspace(FIRST_CHECKPOINT, count, 5).round().astype(int))
+    floors, levels = forest.floors.copy(), []
+    for anchor, rate in zip(anchors, np.geomspace(last_rate, FIRST_RATE, len(anchors))[::-1], strict=True):
+        compiled = replace(classifier, forest=replace(forest, floors=floors).first(anchor)).compile()
+        peaks = [np.empty(0, np.float32)]
+        for (scene, frame), plan in zip(scenes, plans, strict=True):
+            boxes, scores = compiled.scan(frame, plan)
+            best = np.argsort(-scores, kind="stable")[: max(64, int(8 * rate * windows / len(scenes)))]
+            peaks.append(scores[best][is_background(boxes[best], scene)])
+        ranked = np.sort(np.concatenate(peaks))[::-1][: max(1, round(rate * windows))]
+        levels.append(min(ceilings[anchor - 1], ranked.min(initial=np.inf)))
+        checkpoints = np.arange(FIRST_CHECKPOINT, anchor + 1)
+        between = np.interp(checkpoints, anchors[: len(levels)], levels)
+        floors[checkpoints - 1] = np.minimum(between, ceilings[checkpoints - 1])
+    return replace(forest, floors=floors)
+
+
+def crop_floors(boosted: Boosted, samples: Samples, dropped: float) -> Forest:
+    """Floors that each pass every training positive, and all but the share `dropped` of the negatives."""
+    positives, negatives = np.split(boosted.traces, [samples.positives], axis=1)
+    floors = np.minimum(positives.min(axis=1), np.quantile(negatives, dropped, axis=1)).astype(np.int32)
+    floors[: 32 // _core.TREES_PER_CHECK] = NO_FLOOR
+    return replace(boosted.forest, floors=floors)

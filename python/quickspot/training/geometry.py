@@ -1,0 +1,89 @@
+"""The objects' shape and range of sizes, and the windows that follow from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..boxes import Boxes, sizes
+from ..model import Window
+from ..settings import Boosted
+from .scenes import Scenes
+
+# An object's area in cells: as many as its pixels fill, within these bounds.
+FEWEST_CELLS, MOST_CELLS = 64, 200
+MOST_ELONGATED = 16
+SMALLEST_SIDE = 4
+# Boxes this many times wider or narrower than the usual one are not that object as the window sees it.
+ODD_SHAPE = 2.5
+# The range of heights reaches this far below all but the smallest boxes, and above the largest.
+BELOW, ABOVE = 0.85, 1.5
+
+
+@dataclass(frozen=True)
+class Objects:
+    """`aspect` is width over height. Heights are in pixels, of the box of that aspect nearest each box."""
+
+    aspect: float
+    usual_height: float
+    min_height: float
+    max_height: float | None
+    has_context: bool
+    notes: tuple[str, ...] = ()
+
+    def suits(self, boxes: Boxes) -> NDArray[np.bool_]:
+        """Which boxes make good samples."""
+        return _has_shape(boxes, self.aspect) & (_heights(boxes, self.aspect) >= 0.7 * self.min_height)
+
+    def window(self, cell: int, height: float, margin: float, most_cells: float = MOST_CELLS) -> Window:
+        """A window that enlarges no object of `height` pixels, with `margin` cells around the object."""
+        cells = np.clip(height**2 * self.aspect / cell**2, FEWEST_CELLS, most_cells)
+        rows = float(np.sqrt(cells / self.aspect))
+        columns = rows * self.aspect
+        # A patch has nothing real around it.
+        around = 2 * margin if self.has_context else 0
+        return Window(cell, round(columns + around), round(rows + around), columns, rows)
+
+
+def measure_objects(scenes: Scenes, settings: Boosted, any_size: bool) -> Objects:
+    """With `any_size`, as for patches, the boxes' sizes say nothing of how large objects can be."""
+    labelled = [(scene.image, box) for scene in scenes.items for box in scene.boxes]
+    boxes = scenes.boxes()
+    usable = boxes[sizes(boxes).min(axis=1) >= SMALLEST_SIDE]
+    if not len(usable):
+        raise ValueError(
+            f"no box is inside its image and at least {SMALLEST_SIDE} px a side: are the labels in pixels?"
+        )
+    widths, heights = sizes(usable).T
+    aspect = float(np.clip(np.median(widths / heights), 1 / MOST_ELONGATED, MOST_ELONGATED))
+    heights = _heights(usable, aspect)
+    low = settings.min_height or BELOW * float(np.quantile(heights, 0.03))
+    high = settings.max_height or (None if any_size else max(ABOVE * float(heights.max()), 2 * low))
+    low = min(low, high or low)
+    smallest = float(np.sqrt(FEWEST_CELLS / aspect)) / 2
+    if settings.min_height and low < smallest:
+        raise ValueError(f"min_height must be at least {np.ceil(smallest):.0f} px for objects of this shape")
+    low = max(low, smallest * 1.01)
+    objects = Objects(aspect, float(np.median(heights)), low, high and max(high, low), not any_size)
+    odd = [labelled[index] for index in np.flatnonzero(~objects.suits(boxes))]
+    if len(odd) == len(boxes):
+        raise ValueError(f"no box is near the heights to seek, from {low:.0f} px up, and of the usual shape")
+    if not odd:
+        return objects
+    image, (x1, y1, x2, y2) = odd[0]
+    name = scenes.dataset.images[image].name.replace("\\", "/").rpartition("/")[2]
+    note = (
+        f"{-(-len(odd) // scenes.views)} boxes are too small or of too odd a shape to learn from, "
+        f"such as the {x2 - x1:.0f}x{y2 - y1:.0f} one in {name}"
+    )
+    return Objects(aspect, objects.usual_height, low, objects.max_height, objects.has_context, (note,))
+
+
+def _heights(boxes: Boxes, aspect: float) -> Boxes:
+    return sizes(boxes) @ np.array([aspect, 1]) / (1 + aspect**2)
+
+
+def _has_shape(boxes: Boxes, aspect: float) -> NDArray[np.bool_]:
+    widths, heights = sizes(boxes).T
+    within: NDArray[np.bool_] = np.abs(np.log(widths / heights / aspect)) <= np.log(ODD_SHAPE)
+    return within

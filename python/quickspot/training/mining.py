@@ -1,0 +1,75 @@
+"""Finding negatives: random windows at first, then the false alarms of the detector so far."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..boxes import Boxes, around, cover, iou
+from ..model import BoostedModel, Member, Suppression
+from .job import Job
+from .picks import Picks
+from .scenes import Scene
+
+# A box that overlaps an object more than this is too nearly right to be a negative.
+NEAR_IOU = 0.35
+# Nor is one with this much of it in an ignore region, or that overlaps one this much.
+IGNORE_COVER, IGNORE_IOU = 0.4, 0.25
+# One round scans at most about this many windows, so that time stops growing with the data.
+MOST_WINDOWS = 150e6
+# No scene gives more than this many times its even share of the negatives.
+SHARE_LIMIT = 4
+
+
+def is_background(boxes: Boxes, scene: Scene) -> NDArray[np.bool_]:
+    near = (iou(boxes, scene.boxes) > NEAR_IOU).any(axis=1)
+    ignored = (cover(boxes, scene.ignore) > IGNORE_COVER) | (iou(boxes, scene.ignore) > IGNORE_IOU)
+    return np.asarray(~near & ~ignored.any(axis=1))
+
+
+def random_negatives(job: Job, wanted: int) -> Picks:
+    objects, random = job.objects, job.random
+    shape = np.array([objects.aspect, 1])
+    each = -(-2 * wanted // len(job.scenes))
+    scenes, boxes = [], []
+    for index, scene in enumerate(job.scenes.items):
+        tallest = min((scene.size / shape).min(), objects.max_height or np.inf)
+        if tallest >= objects.min_height:
+            # Small windows outnumber large ones in a scan too.
+            size = (
+                shape * objects.min_height * (tallest / objects.min_height) ** random.random((each, 1)) ** 2
+            )
+            drawn = around(size / 2 + random.random((each, 2)) * (scene.size - size), size)
+            boxes.append(drawn[is_background(drawn, scene)])
+            scenes.append(np.full(len(boxes[-1]), index))
+    if not sum(map(len, boxes)):
+        raise ValueError(
+            "there is no background to learn from: objects and ignore regions fill every image. "
+            "Add images without the object, with --negatives"
+        )
+    picks = Picks(np.concatenate(scenes), np.concatenate(boxes))
+    return picks[np.sort(random.permutation(len(picks))[:wanted])]
+
+
+def scenes_to_scan(job: Job, member: Member, windows: float) -> list[int]:
+    """Random scenes in which the member has about this many windows to visit."""
+    cell = member.min_height / member.stages[0].classifier.window.object_height
+    windows_per_pixel = (
+        1 / cell**2 / (4 ** (1 / member.levels_per_octave) - 1) * 2 ** (1 / member.levels_per_octave)
+    )
+    return job.scenes.some(windows / windows_per_pixel, job.random)
+
+
+def mine(job: Job, member: Member, wanted: int, step: str, windows: float = MOST_WINDOWS) -> Picks:
+    """The member's worst false alarms, `wanted` of them if it has so many."""
+    engine = BoostedModel((member,), Suppression(1.0)).compile()
+    indices = scenes_to_scan(job, member, windows)
+    most_each = -(-SHARE_LIMIT * wanted // len(indices))
+    scenes, boxes, scores = [], [], []
+    for done, (index, (scene, frame)) in enumerate(zip(indices, job.scenes.frames(indices), strict=True)):
+        found, score = engine.detect_prepared(frame)
+        false = np.flatnonzero(is_background(found, scene))[:most_each]
+        scenes.append(np.full(len(false), index))
+        boxes.append(found[false])
+        scores.append(score[false])
+        job.report(step, done + 1, len(indices))
+    worst = np.argsort(-np.concatenate(scores), kind="stable")[:wanted]
+    return Picks(np.concatenate(scenes), np.concatenate(boxes))[np.sort(worst)]

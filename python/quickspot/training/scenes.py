@@ -1,0 +1,130 @@
+"""The training images, ready to scan and sample: kept in memory up to a budget, else decoded again."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from .. import _core
+from ..boxes import Boxes, areas, around, centres, cover, sizes
+from ..data.dataset import Dataset, LabelledImage
+from ..images import Image
+from ..settings import Boosted
+from .train import Progress
+
+CACHE_BYTES = 560 << 20
+# Each of an image's turned copies stands for this many degrees of --rotate, up to a limit.
+DEGREES_PER_COPY = 15
+MOST_COPIES = 8
+# A box with less than this inside the image is an ignore region.
+LEAST_VISIBLE = 0.6
+# JPEG leaves about this much colour in a grey picture.
+GREY_TOLERANCE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One of the data set's images, turned by `angle` degrees. `frame` is None if it was not kept."""
+
+    image: int
+    angle: float
+    size: tuple[int, int]
+    boxes: Boxes
+    ignore: Boxes
+    frame: _core.Frame | None
+
+
+@dataclass(frozen=True, eq=False)
+class Scenes:
+    """`views` scenes of each image, in the data set's order."""
+
+    dataset: Dataset
+    items: Sequence[Scene]
+    views: int
+    has_colour: bool
+
+    @classmethod
+    def read(cls, dataset: Dataset, settings: Boosted, random: np.random.Generator, report: Progress) -> Self:
+        copies = min(int(np.ceil(settings.rotate / DEGREES_PER_COPY)), MOST_COPIES)
+        items, kept_bytes, has_colour = [], 0, False
+        for index, pixels in enumerate(dataset.pixels(range(len(dataset.images)))):
+            has_colour = has_colour or ("colour" in settings.features and _is_colourful(pixels))
+            # One angle from each equal part of the range, whose starts are shifted at random.
+            parts = (np.arange(copies) + random.random(copies)) / max(copies, 1)
+            for angle in [0.0, *((2 * parts - 1) * settings.rotate)]:
+                frame = _core.Frame(_turned(pixels, angle), "colour" in settings.features)
+                kept_bytes += frame.nbytes
+                boxes, ignore = _turned_labels(dataset.images[index], pixels, angle)
+                kept = frame if kept_bytes <= CACHE_BYTES else None
+                items.append(Scene(index, angle, frame.size, boxes, ignore, kept))
+            report("Reading images", index + 1, len(dataset.images))
+        return cls(dataset, items, copies + 1, has_colour)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def only(self, images: Iterable[int]) -> Self:
+        chosen = set(images)
+        return replace(self, items=[scene for scene in self.items if scene.image in chosen])
+
+    def boxes(self) -> Boxes:
+        return np.concatenate([scene.boxes for scene in self.items])
+
+    def some(self, most_pixels: float, random: np.random.Generator) -> list[int]:
+        """The indices, ascending, of random scenes whose areas add up to about `most_pixels`."""
+        order = random.permutation(len(self))
+        before = np.cumsum([0, *(np.prod(self.items[index].size) for index in order[:-1])])
+        return sorted(order[before < most_pixels].tolist())
+
+    def frames(self, indices: Iterable[int]) -> Iterator[tuple[Scene, _core.Frame]]:
+        """The scenes at `indices`, which must ascend, each with its pixels."""
+        scenes = [self.items[index] for index in indices]
+        decoded = self.dataset.pixels(sorted({scene.image for scene in scenes if scene.frame is None}))
+        current, pixels = -1, np.empty(0, np.uint8)
+        for scene in scenes:
+            if scene.frame is None and scene.image != current:
+                current, pixels = scene.image, next(decoded)
+            yield scene, scene.frame or _core.Frame(_turned(pixels, scene.angle), self.has_colour)
+
+
+def _is_colourful(pixels: Image) -> bool:
+    return pixels.ndim == 3 and bool(np.ptp(pixels[::4, ::4], axis=2).max() > GREY_TOLERANCE)
+
+
+def _turn(pixels: Image, angle: float) -> tuple[Boxes, Boxes]:
+    """The affine map, in pixel-edge coordinates, onto a canvas that holds the turned image, and its size."""
+    size = np.array(pixels.shape[1::-1])
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    rotation = np.array([[cos, sin], [-sin, cos]])
+    canvas = np.round(np.abs(rotation) @ size)
+    return np.column_stack([rotation, (canvas - rotation @ size) / 2]), canvas
+
+
+def _turned(pixels: Image, angle: float) -> Image:
+    if angle == 0:
+        return pixels
+    matrix, canvas = _turn(pixels, angle)
+    matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixels' centres
+    width, height = canvas.astype(int)
+    # Reflecting the border would bring in copies of the objects, unlabelled.
+    turned = cv2.warpAffine(
+        pixels, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )
+    return np.asarray(turned, np.uint8)
+
+
+def _turned_labels(image: LabelledImage, pixels: Image, angle: float) -> tuple[Boxes, Boxes]:
+    boxes, ignore = (np.asarray(part, float).reshape(-1, 4) for part in (image.boxes, image.ignore))
+    if not (np.isfinite(boxes).all() and (sizes(boxes) > 0).all()):
+        raise ValueError(f"a box of {image.name} is not x1, y1, x2, y2 with x1 < x2 and y1 < y2")
+    visible = cover(boxes, np.array([[0.0, 0.0, *pixels.shape[1::-1]]]))[:, 0] >= LEAST_VISIBLE
+    boxes, ignore = boxes[visible], np.concatenate([ignore[areas(ignore) > 0], boxes[~visible]])
+    matrix, _ = _turn(pixels, angle)
+    rotation, shift = matrix[:, :2].T, matrix[:, 2]
+    # An object is taken to fill the ellipse in its box, and an ignore region all of its own.
+    return (
+        around(centres(boxes) @ rotation + shift, np.sqrt(sizes(boxes) ** 2 @ rotation**2)),
+        around(centres(ignore) @ rotation + shift, sizes(ignore) @ np.abs(rotation)),
+    )

@@ -1,0 +1,64 @@
+"""From labelled images to a calibrated detector."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..detector import Detector
+from ..model import BoostedModel, Record
+from ..settings import Boosted, Trees
+
+Progress = Callable[[str, int, int], None]
+
+# With fewer objects than this, those held out are missed more than a second training's time.
+REFIT_BELOW = 400
+
+
+def train(
+    dataset: Dataset, method: Boosted | None = None, *, seed: int = 0, progress: Progress | None = None
+) -> Detector:
+    """Trains a detector. The same data, settings and seed give the same model at any thread count.
+
+    `method` holds the settings, `Trees()` by default. `progress(step, done, total)` is called as it goes.
+    """
+    from .calibration import DEFAULT_SUPPRESSION, calibrate
+    from .geometry import measure_objects
+    from .job import Job
+    from .scenes import Scenes
+    from .split import split
+    from .trees import train_trees
+
+    settings = Trees() if method is None else method
+    if not isinstance(dataset, Dataset):
+        raise TypeError(f"train needs a Dataset, as read_dataset gives, not {type(dataset).__name__}")
+    if not isinstance(settings, Trees):
+        raise TypeError(f"method must be settings such as Trees(), not {method!r}")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise ValueError(f"the seed must be a whole number from 0 up, not {seed!r}")
+
+    report = progress or (lambda step, done, total: None)
+    random = np.random.default_rng(seed)
+    available = dataset.without_missing_files()
+    parts = split(available, settings.held_out, random)
+    everything = Scenes.read(parts.dataset, settings, random, report)
+    objects = measure_objects(everything, settings, any_size=dataset.patches)
+    job = Job(everything.only(parts.training), objects, random, report)
+    member = train_trees(job, settings)
+    model, held_out = BoostedModel((member,), DEFAULT_SUPPRESSION), None
+    if parts.held_out:
+        calibration = calibrate(member, everything.only(parts.held_out), objects, report)
+        if (
+            len(everything.boxes()) < REFIT_BELOW * everything.views
+            if settings.refit is None
+            else settings.refit
+        ):
+            job = replace(job, scenes=everything, notes=[], prefix="On all images: ")
+            member = train_trees(job, settings)
+        model, held_out = calibration.apply(member), calibration.held_out
+    else:
+        job.notes.append("no images were held out, so confidences are not calibrated")
+    notes = (*available.notes[len(dataset.notes) :], *objects.notes, *job.notes)
+    return Detector(Record(model, dataset.label, (*settings.as_text(), f"seed={seed}"), held_out, notes))

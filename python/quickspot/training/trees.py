@@ -1,0 +1,141 @@
+"""Training `Trees`: a small forest that scans, then a large one on what the first proposes."""
+
+from dataclasses import replace
+from functools import partial
+
+from ..model import Member, Planes, Refiner, Stage, Suppression, TreeClassifier
+from ..settings import Trees
+from .boosting import Boosted, Recipe, boost
+from .candidates import Candidates, plane_names
+from .cascade import crop_floors, scan_floors
+from .geometry import MOST_CELLS
+from .job import Job
+from .mining import mine, random_negatives
+from .picks import Jitter, Picks, pick_objects, poses_at, read_samples
+from .refinement import train_refiner
+from .samples import Samples
+
+LEVELS_PER_OCTAVE = 4
+MOST_COPIES = 40
+
+SCAN_TREES = (32, 64, 256)
+SCAN_RECIPE = Recipe(trees=0, depth=3, shrinkage=0.25, candidates=128, working_set=2000, enough_loss=1e-3)
+SCAN_POSITIVES, SCAN_NEGATIVES = 6000, 15_000
+# The scan meets an object up to half a cell and half a level off.
+SCAN_JITTER = Jitter(0.3, 0.05, 0.04)
+SCAN_REFINER_JITTER = Jitter(0.7, 0.12, 0.04)
+# Background peaks for each window: in use, and when the next stage needs negatives.
+PROPOSAL_RATE, MINING_RATE = 1 / 1200, 1 / 400
+PROPOSAL_THINNING = Suppression(0.6, 1.0, 1.0)
+
+CROP_JITTER = Jitter(0.35, 0.04, 0.06)
+CROP_REFINER_JITTER = Jitter(0.6, 0.08, 0.04)
+CROP_THINNING = Suppression(0.7, 1.0, 1.0)
+WORKING_SET = 2500
+ENOUGH_LOSS = 1e-5
+# The weight of the scan's score in the final one.
+SCAN_CARRY = 0.3
+SCAN_MARGIN, SCAN_CELLS, CROP_MARGIN, CROP_CELLS = 1.5, 200, 2, 200
+SCAN_MINING_WINDOWS, NEW_SHARE, HASTE, DROPPED = 12e6, 0.5, 8, 0.5
+
+
+class Learner:
+    """One stage's samples, and the forests trained on them as negatives are added."""
+
+    def __init__(
+        self, job: Job, settings: Trees, planes: Planes, positives: Picks, jitter: Jitter, most_negatives: int
+    ) -> None:
+        self._job, self._settings, self._planes, self._jitter = job, settings, planes, jitter
+        self._sampler = planes.compile()
+        self._candidates = Candidates(planes, settings.features, job.random)
+        self._last: Boosted | None = None
+        self.samples = Samples(self._sampler.feature_count + 1, len(positives), most_negatives)
+        self._add(positives, jitter)
+
+    def learn(self, negatives: Picks, recipe: Recipe, step: str) -> Boosted:
+        if self._last:
+            self.samples.make_room(len(negatives), self._last.traces[-1])
+        # Stretched like the positives, or the trees would learn the stretching.
+        self._add(negatives, Jitter(stretch=self._jitter.stretch * 0.5))
+        self._last = boost(
+            self.samples, recipe, self._candidates, self._job.random, partial(self._job.report, step)
+        )
+        return self._last
+
+    def _add(self, picks: Picks, jitter: Jitter) -> None:
+        poses = poses_at(picks, self._planes.window, jitter, self._settings.mirror, self._job.random)
+        self.samples.add(read_samples(self._job.scenes, picks, poses, self._sampler))
+
+
+def train_trees(job: Job, settings: Trees) -> Member:
+    scanner, eager_scanner = _train_scan(job, settings)
+    judge = _train_judge(job, settings, eager_scanner)
+    second_look = replace(judge, gain=judge.gain / 2, carry=0.5, mirrored=settings.mirror)
+    return replace(scanner, stages=(*scanner.stages, replace(judge, carry=2 * SCAN_CARRY), second_look))
+
+
+def _train_scan(job: Job, settings: Trees) -> tuple[Member, Member]:
+    """The first stage as it will be used, and with lower floors for mining."""
+    objects = job.objects
+    window = objects.window(2, objects.min_height, margin=SCAN_MARGIN, most_cells=SCAN_CELLS)
+    planes = Planes(window, plane_names(settings.features, job.scenes.has_colour, cheap=True))
+    positives = pick_objects(job, min(SCAN_POSITIVES, settings.positives), MOST_COPIES)
+    most_negatives = min(SCAN_NEGATIVES, settings.negatives)
+    learner = Learner(job, settings, planes, positives, SCAN_JITTER, most_negatives)
+
+    def member(boosted: Boosted, refiner: Refiner, rate: float) -> Member:
+        def of(classifier: TreeClassifier) -> Member:
+            stage = Stage(classifier, PROPOSAL_THINNING, SCAN_RECIPE.unit)
+            return Member((stage,), objects.min_height, objects.max_height, LEVELS_PER_OCTAVE)
+
+        unchecked = TreeClassifier(planes, boosted.forest, Refiner())
+        return of(
+            TreeClassifier(planes, scan_floors(job, of(unchecked), boosted, learner.samples, rate), refiner)
+        )
+
+    each = most_negatives // len(SCAN_TREES)
+    negatives = random_negatives(job, each)
+    for number, trees in enumerate(SCAN_TREES, 1):
+        step = f"First stage, round {number}"
+        boosted = learner.learn(negatives, replace(SCAN_RECIPE, trees=trees), f"{step}: boosting")
+        if number < len(SCAN_TREES):
+            so_far = member(boosted, Refiner(), PROPOSAL_RATE)
+            negatives = mine(job, so_far, each, f"{step}: mining", SCAN_MINING_WINDOWS * number)
+    refiner = train_refiner(job, planes, SCAN_REFINER_JITTER, settings.mirror)
+    return member(boosted, refiner, PROPOSAL_RATE), member(boosted, refiner, MINING_RATE)
+
+
+def _train_judge(job: Job, settings: Trees, scanner: Member) -> Stage:
+    objects = job.objects
+    fills_large_cells = objects.usual_height**2 * objects.aspect >= 4**2 * MOST_CELLS
+    cell = settings.cell or (4 if fills_large_cells else 2)
+    window = objects.window(cell, objects.usual_height, margin=CROP_MARGIN, most_cells=CROP_CELLS)
+    planes = Planes(window, plane_names(settings.features, job.scenes.has_colour, cheap=False))
+    positives = pick_objects(job, settings.positives, MOST_COPIES)
+    learner = Learner(job, settings, planes, positives, CROP_JITTER, settings.negatives)
+    final = Recipe(
+        settings.trees, settings.depth, settings.shrinkage, settings.candidates, WORKING_SET, ENOUGH_LOSS
+    )
+
+    miner = scanner
+    for number in range(1, settings.rounds + 1):
+        step = f"Second stage, round {number}"
+        negatives = mine(job, miner, int(settings.negatives * NEW_SHARE), f"{step}: mining")
+        if not len(negatives) and number == 1:
+            negatives = random_negatives(job, settings.negatives // 2)
+        # Earlier rounds only have to find hard negatives, which fewer and bolder trees do as well.
+        haste = 1 if number == settings.rounds else HASTE
+        recipe = replace(
+            final, trees=max(16, final.trees // haste), shrinkage=min(1, final.shrinkage * haste**0.5)
+        )
+        boosted = learner.learn(negatives, recipe, f"{step}: boosting")
+        forest = crop_floors(boosted, learner.samples, DROPPED if haste == 1 else 0.1)
+        stage = Stage(TreeClassifier(planes, forest, Refiner()), Suppression(1.0), recipe.unit, SCAN_CARRY)
+        miner = replace(scanner, stages=(*scanner.stages, stage))
+    if learner.samples.negatives < settings.negatives // 8:
+        job.notes.append(
+            f"mining found only {learner.samples.negatives} of the {settings.negatives} hard negatives wanted; "
+            "more images without the object (--negatives) would mean fewer false alarms"
+        )
+    refiner = train_refiner(job, planes, CROP_REFINER_JITTER, settings.mirror)
+    return replace(stage, classifier=TreeClassifier(planes, forest, refiner), thinning=CROP_THINNING)
