@@ -67,7 +67,8 @@ def boost(
     sums, loss = np.zeros(samples.count, np.int32), 1.0
     offered = -(-recipe.candidates // _core.BLOCK_FEATURES)
     blocks = offered * POOL_PER_CANDIDATE
-    splits, leaves, traces = [], [], []
+    leaves: list[NDArray[np.int8]] = []
+    splits, traces = [], []
     while len(leaves) < recipe.trees and loss > recipe.enough_loss:
         rows, chances = _working_set(weights, recipe.working_set, random)
         pool = _core.Pool(samples.columns, rows, draw_pairs(blocks * _core.BLOCK_FEATURES))
@@ -104,4 +105,4 @@ def _working_set(
 
 def _leaf_values(negative: NDArray[np.float64], positive: NDArray[np.float64]) -> NDArray[np.int8]:
     half_log_odds = np.log((positive + SMOOTHING) / (negative + SMOOTHING)) / 2
-    return np.round(half_log_odds.clip(-LEAF_RANGE, LEAF_RANGE) * _core.MAX_LEAF / LEAF_RANGE).astype(np.int8)
+    return np.asarray(np.round((half_log_odds / LEAF_RANGE).clip(-1, 1) * _core.MAX_LEAF), np.int8)

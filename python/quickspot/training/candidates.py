@@ -65,4 +65,4 @@ class Candidates:
         pairs = plane[:, None] * shape.prod() + np.stack([first, second], axis=1) @ [shape[1], 1]
         single = random.random(count) >= self._difference_share
         pairs[single, 1] = len(self._shares) * shape.prod()
-        return pairs.astype(np.uint32)
+        return np.asarray(pairs, np.uint32)

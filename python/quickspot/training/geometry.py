@@ -80,7 +80,8 @@ def measure_objects(scenes: Scenes, settings: Boosted, any_size: bool) -> Object
 
 
 def _heights(boxes: Boxes, aspect: float) -> Boxes:
-    return sizes(boxes) @ np.array([aspect, 1]) / (1 + aspect**2)
+    widths, heights = sizes(boxes).T
+    return np.asarray((widths * aspect + heights) / (1 + aspect**2))
 
 
 def _has_shape(boxes: Boxes, aspect: float) -> NDArray[np.bool_]:

@@ -52,7 +52,9 @@ def _resized(pixels: Image, width: int, height: int) -> Image:
 
 
 def _reflected(pixels: Image, border: int) -> Image:
-    return np.asarray(cv2.copyMakeBorder(pixels, *[border] * 4, cv2.BORDER_REFLECT_101), np.uint8)
+    return np.asarray(
+        cv2.copyMakeBorder(pixels, border, border, border, border, cv2.BORDER_REFLECT_101), np.uint8
+    )
 
 
 def _mosaic(tiles: Sequence[tuple[Image, bool]], border: int) -> LabelledImage:

@@ -42,7 +42,7 @@ def _inputs(planes: Planes) -> NDArray[np.uint32]:
     rows, columns = planes.window.rows, planes.window.columns
     cells = (np.arange(0, rows, 2)[:, None] * columns + np.arange(0, columns, 2)).ravel()
     numbers = np.array(plane_range(planes, family)[::2])[: max(1, MOST_INPUTS // len(cells))]
-    return (numbers[:, None] * rows * columns + cells).ravel().astype(np.uint32)
+    return np.asarray(numbers[:, None] * rows * columns + cells, np.uint32).ravel()
 
 
 def _true_shifts(boxes: Boxes, poses: NDArray[np.float32], window: Window) -> Boxes:

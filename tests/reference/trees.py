@@ -1,0 +1,74 @@
+"""Growing and running trees, one window and one threshold at a time."""
+
+import numpy as np
+
+BINS = 64
+
+
+def leaf_of(splits, features):
+    node = 0
+    while node < len(splits):
+        plus, minus, threshold = splits[node]
+        node = 2 * node + 1 + (int(features[plus]) - int(features[minus]) > threshold)
+    return node - len(splits)
+
+
+def score(forest, features):
+    """The sum of a window's leaves, or None if it is under a floor at a checkpoint."""
+    total = 0
+    trees = forest.splits.reshape(len(forest.leaves), -1, 3)
+    for number, (splits, leaves) in enumerate(zip(trees, forest.leaves, strict=True), 1):
+        total += int(leaves[leaf_of(splits, features)])
+        if number % 4 == 0 and total < forest.floors[number // 4 - 1]:
+            return None
+    return total
+
+
+def refined_box(classifier, features, pose):
+    window, refiner = classifier.window, classifier.refiner
+    sides = np.array([window.object_width, window.object_height] * 2)
+    shifts = refiner.weights.astype(int) @ features[refiner.inputs] / 2**20 + refiner.bias
+    edges = sides / 2 * [-1, -1, 1, 1] + (shifts * window.object_height).clip(-0.45 * sides, 0.45 * sides)
+    x1, y1, x2, y2 = np.tile(pose[:2], 2) + edges * np.tile(pose[2:], 2)
+    return [min(x1, x2), y1, max(x1, x2), y2]
+
+
+def scan(classifier, planes, first):
+    """The boxes and scores of the windows in a tile's planes that no neighbour beats."""
+    window = classifier.window
+    views = np.lib.stride_tricks.sliding_window_view(planes, (window.rows, window.columns), axis=(1, 2))
+    features = {place: np.append(views[:, *place], 0) for place in np.ndindex(views.shape[1:3])}
+    scores = {place: score(classifier.forest, values) for place, values in features.items()}
+    scores = {place: value for place, value in scores.items() if value is not None}
+    found = []
+    for (row, column), value in scores.items():
+        if all(scores.get((row + dy, column + dx), value) <= value for dy in (-1, 0, 1) for dx in (-1, 0, 1)):
+            pose = first + np.array([column * first[2], row * first[3], 0, 0])
+            found.append([*refined_box(classifier, features[row, column], pose), value])
+    return np.reshape(found, (-1, 5))
+
+
+def grow(samples, pairs, weights, offers):
+    """One tree's splits. `samples` is (features, N); `offers` lists each node's blocks of 16 pairs."""
+    values = samples[pairs[:, 0]].astype(int) - samples[pairs[:, 1]]
+    members, splits = [np.ones(len(weights), bool)], []
+
+    def purity(side):
+        lead, total = (side @ weights).astype(np.float32), (side @ abs(weights)).astype(np.float32)
+        return lead * lead / (total + 1)
+
+    for node, offer in enumerate(offers):
+        best = (-1, None, None)
+        for feature in (16 * offer[:, None] + np.arange(16)).ravel():
+            low, high = values[feature].min(), values[feature].max()
+            width = next(width for width in (1, 2, 4) if (high - low) // width < BINS)
+            thresholds = low + width * np.arange(1, BINS + 1) - 1
+            above = values[feature] > thresholds[:, None]
+            gains = purity(~above & members[node]) + purity(above & members[node])
+            if gains.max() > best[0]:
+                best = (gains.max(), feature, min(thresholds[gains.argmax()], 127))
+        _, feature, threshold = best
+        splits.append([*pairs[feature], threshold])
+        above = values[feature] > threshold
+        members += [members[node] & ~above, members[node] & above]
+    return np.array(splits)
