@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-
-from quickspot import _core
+from quickspot import Trees, _core, train
+from toy_data import QUICK, photos
 
 settings.register_profile(
     "quick", max_examples=30, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
@@ -34,3 +34,8 @@ def benchmark_data():
     if not folder.is_dir():
         pytest.skip("the public benchmarks are absent: set QUICKSPOT_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def flag_detector():
+    return train(photos(), Trees(**QUICK))

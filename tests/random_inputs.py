@@ -2,7 +2,6 @@
 
 import numpy as np
 from hypothesis import strategies as st
-
 from quickspot.model import Forest, Planes, Refiner, TreeClassifier, Window
 
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)

@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from random_inputs import generators
-from reference import boxes as reference
-
 from quickspot import Detections, _core
 from quickspot.boxes import intersections
+from random_inputs import generators
+from reference import boxes as reference
 
 
 def random_boxes(random, count):

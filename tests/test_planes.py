@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from random_inputs import generators, images
-from reference import planes as reference
-
 from quickspot import _core
 from quickspot.model import Planes, Window
+from random_inputs import generators, images
+from reference import planes as reference
 
 NAMES = ("luma", "chroma", "gradients", "lbp", "covariance")
 

@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from quickspot import _core
+from quickspot.model import BoostedModel, Member, Stage, Suppression, Window
 from random_inputs import generators, images, random_classifier
 from reference import boxes as reference_boxes
 from reference import planes as reference_planes
 from reference import trees as reference
-
-from quickspot import _core
-from quickspot.model import BoostedModel, Member, Stage, Suppression, Window
 
 depths = st.integers(1, 5)
 
