@@ -2,6 +2,7 @@
 
 from . import runtime
 from ._core import __version__
+from .camera.adapt import adapt
 from .data.annotations import read_dataset
 from .data.dataset import Dataset, LabelledImage, Scoring
 from .data.drawing import draw
@@ -28,6 +29,7 @@ __all__ = [
     "Stream",
     "Trees",
     "__version__",
+    "adapt",
     "detect_sources",
     "detect_to_files",
     "draw",

@@ -18,7 +18,9 @@ class Suppression:
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
 
 class Frame:
-    def __init__(self, image: NDArray[np.uint8], with_chroma: bool) -> None: ...
+    def __init__(
+        self, image: NDArray[np.uint8], with_chroma: bool, background: Frame | None = None
+    ) -> None: ...
     @property
     def size(self) -> tuple[int, int]: ...
     @property
@@ -38,7 +40,12 @@ class Classifier:
 
 class Stage:
     def __init__(
-        self, classifier: Classifier, blend: tuple[float, float, float], mirrored: bool, thinning: Suppression
+        self,
+        classifier: Classifier,
+        blend: tuple[float, float, float],
+        reach: float | None,
+        mirrored: bool,
+        thinning: Suppression,
     ) -> None: ...
 
 class Member:
@@ -50,7 +57,27 @@ class Model:
     def detect(
         self, image: NDArray[np.uint8], min: float | None, max: float | None
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
-    def detect_prepared(self, frame: Frame) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+    def detect_prepared(
+        self, frame: Frame, camera: Camera | None = None
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+
+UNKNOWN_FOREGROUND: int
+
+class Camera:
+    def __init__(
+        self,
+        size: tuple[int, int],
+        plane: tuple[tuple[float, float, float], tuple[float, float]] | None,
+        region: NDArray[np.uint8] | None,
+        memory: tuple[float, float, float],
+    ) -> None: ...
+
+class Watch:
+    def __init__(self, model: Model, camera: Camera, min: float | None, max: float | None) -> None: ...
+    def detect(self, image: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+
+class Background:
+    def advance(self, image: NDArray[np.uint8], objects: NDArray[np.float32]) -> NDArray[np.uint8]: ...
 
 BLOCK_FEATURES: int
 MAX_LEAF: int

@@ -19,6 +19,11 @@ def centres(boxes: Boxes) -> Boxes:
     return (boxes[:, :2] + boxes[:, 2:]) / 2
 
 
+def feet(boxes: Boxes) -> Boxes:
+    """The middles of the bottom edges."""
+    return np.column_stack([centres(boxes)[:, 0], boxes[:, 3]])
+
+
 def around(centre: Boxes, size: Boxes) -> Boxes:
     """Boxes from their centres and sizes, each shaped (N, 2)."""
     return np.hstack([centre - size / 2, centre + size / 2])

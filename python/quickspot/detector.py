@@ -1,18 +1,18 @@
 """Detectors: loading, running and saving."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from . import _core
 from .data.paths import PathLike
 from .detections import Detections
 from .images import Image, checked_image
-from .model import HeldOut, Record
+from .model import Camera, HeldOut, Record
 from .runtime import thread_count
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Detector:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._engine = record.model.compile()
+        self._camera = self.camera.compile() if self.camera else None
 
     def __reduce__(self) -> tuple[type["Detector"], tuple[Record]]:
         return Detector, (self._record,)
@@ -50,6 +51,11 @@ class Detector:
         """The object heights, in pixels, that it seeks unless told otherwise."""
         low, high = self._engine.range(None, None)
         return low, high
+
+    @property
+    def camera(self) -> Camera | None:
+        """The fixed camera that it was adapted to or trained for."""
+        return self._record.model.camera
 
     @property
     def held_out(self) -> HeldOut | None:
@@ -88,7 +94,9 @@ class Detector:
 
         It reads a few images ahead, so each must be its own array, not one buffer filled again.
         """
-        return _in_parallel(Stream(self, min_confidence, min_height, max_height), images)
+        options = (min_confidence, min_height, max_height)
+        Stream(self, *options)  # wrong options are an error now, not at the first image
+        return _in_parallel(lambda image: Stream(self, *options).detect(image), images)
 
     def stream(
         self,
@@ -97,7 +105,7 @@ class Detector:
         min_height: float | None = None,
         max_height: float | None = None,
     ) -> "Stream":
-        """A detector for one camera's frames, with these options checked once."""
+        """A detector for one camera's frames, in order. `detect` is a fresh stream's first frame."""
         return Stream(self, min_confidence, min_height, max_height)
 
     def save(self, path: PathLike) -> None:
@@ -107,42 +115,48 @@ class Detector:
         write_model(path, self._record)
 
 
-@dataclass(frozen=True)
 class Stream:
-    """One camera's detector, from `Detector.stream`."""
+    """One camera's detector, from `Detector.stream`. With a fixed camera's model it keeps a background and
+    the objects just seen, in constant memory; with any other it keeps nothing."""
 
-    detector: Detector
-    min_confidence: float
-    min_height: float | None
-    max_height: float | None
-
-    def __post_init__(self) -> None:
-        for name in ("min_confidence", "min_height", "max_height"):
-            value = getattr(self, name)
-            if not isinstance(value, Real) and (value is not None or name == "min_confidence"):
+    def __init__(
+        self, detector: Detector, min_confidence: float, min_height: float | None, max_height: float | None
+    ) -> None:
+        given = {"min_height": min_height, "max_height": max_height}
+        given = {name: value for name, value in given.items() if value is not None}
+        for name, value in (given | {"min_confidence": min_confidence}).items():
+            if not isinstance(value, Real):
                 raise TypeError(f"{name} must be a number, not {value!r}")
-        if not 0 <= self.min_confidence <= 1:
-            raise ValueError(f"min_confidence must be 0 to 1, not {self.min_confidence}")
-        self.detector._engine.range(self.min_height, self.max_height)
+        if not 0 <= min_confidence <= 1:
+            raise ValueError(f"min_confidence must be 0 to 1, not {min_confidence}")
+        engine, camera = detector._engine, detector._camera
+        engine.range(min_height, max_height)
+        self._min_confidence = min_confidence
+        self._find = (
+            _core.Watch(engine, camera, min_height, max_height).detect
+            if camera
+            else lambda image: engine.detect(image, min_height, max_height)
+        )
 
     def detect(self, frame: Image) -> Detections:
-        xyxy, score = self.detector._engine.detect(checked_image(frame), self.min_height, self.max_height)
+        """The objects in the camera's next frame."""
+        xyxy, score = self._find(checked_image(frame))
         confidence = np.exp(-np.logaddexp(0, -score))
-        count = np.count_nonzero(confidence >= self.min_confidence)
+        count = np.count_nonzero(confidence >= self._min_confidence)
         return Detections(xyxy[:count], confidence[:count], score[:count])
 
 
-def _in_parallel(stream: Stream, images: Iterable[Image]) -> Iterator[Detections]:
+def _in_parallel(detect: Callable[[Image], Detections], images: Iterable[Image]) -> Iterator[Detections]:
     threads = thread_count()
     if threads == 1:
-        yield from map(stream.detect, images)
+        yield from map(detect, images)
         return
     from concurrent.futures import ThreadPoolExecutor
 
     pending: deque[Future[Detections]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for image in images:
-            pending.append(pool.submit(stream.detect, image))
+            pending.append(pool.submit(detect, image))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:

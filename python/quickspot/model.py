@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from .boxes import Boxes, feet, sizes
 
 
 @dataclass(frozen=True)
@@ -93,18 +94,22 @@ class Suppression:
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """A box's score becomes `gain` times the classifier's, plus `carry` times its last one, plus `bias`."""
+    """A box's score becomes `carry` times its last one, plus the stage's own: `gain` times the classifier's,
+    plus `bias`, held within `reach` of 0."""
 
     classifier: TreeClassifier
     thinning: Suppression
     gain: float
     carry: float = 0.0
     bias: float = 0.0
+    reach: float | None = None
     mirrored: bool = False
 
     def compile(self) -> _core.Stage:
         blend = (self.gain, self.carry, self.bias)
-        return _core.Stage(self.classifier.compile(), blend, self.mirrored, self.thinning.compile())
+        return _core.Stage(
+            self.classifier.compile(), blend, self.reach, self.mirrored, self.thinning.compile()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,12 +141,63 @@ class Member:
         return _core.Member([stage.compile() for stage in self.stages], self.heights, self.levels_per_octave)
 
 
+@dataclass(frozen=True)
+class GroundPlane:
+    """An object whose feet are at (x, y) is about `per_x` x + `per_y` y + `at_origin` pixels high, and
+    between `low` and `high` times that."""
+
+    per_x: float
+    per_y: float
+    at_origin: float
+    low: float
+    high: float
+
+    def heights(self, feet: Boxes) -> Boxes:
+        """For positions shaped (N, 2)."""
+        return self.per_x * feet[:, 0] + self.per_y * feet[:, 1] + self.at_origin
+
+    def allows(self, boxes: Boxes) -> NDArray[np.bool_]:
+        expected, heights = self.heights(feet(boxes)), sizes(boxes)[:, 1]
+        return (heights >= self.low * expected) & (heights <= self.high * expected)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Evidence from earlier frames, in log-odds. An object's last score counts for at most `cap`. Its next
+    box gains `carry` of that, and each frame in which it is hidden costs it `decay`."""
+
+    carry: float = 0.5
+    cap: float = 4.0
+    decay: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """A fixed camera. Objects' feet are where `region`, stretched over the frame, is not 0."""
+
+    width: int
+    height: int
+    plane: GroundPlane | None = None
+    region: NDArray[np.uint8] | None = None
+    memory: Memory = Memory()
+
+    def compile(self) -> _core.Camera:
+        plane, memory = self.plane, self.memory
+        return _core.Camera(
+            (self.width, self.height),
+            ((plane.per_x, plane.per_y, plane.at_origin), (plane.low, plane.high)) if plane else None,
+            self.region,
+            (memory.carry, memory.cap, memory.decay),
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class BoostedModel:
     """Members, from the one for the smallest objects up. Their scores are log-odds, so they compare."""
 
     members: tuple[Member, ...]
     suppression: Suppression
+    camera: Camera | None = None
 
     def compile(self) -> _core.Model:
         return _core.Model([member.compile() for member in self.members], self.suppression.compile())

@@ -10,7 +10,7 @@ import json
 import math
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,7 +85,7 @@ def _encode(value: Any, tensors: Tensors) -> object:
 
 def _decode(value: Any, kind: Any, tensors: Tensors, place: str) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
-    if origin is UnionType:
+    if origin in (Union, UnionType):
         name = value.get("kind") if isinstance(value, dict) else type(value).__name__
         return _decode(value, next((p for p in parts if p.__name__ == name), parts[0]), tensors, place)
     if origin is tuple and isinstance(value, list):

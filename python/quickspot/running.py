@@ -40,15 +40,20 @@ def detect_sources(
     `frames` and `on_error` are as in `read_frames`; `options` are those of `Detector.detect`.
     """
     chosen = frame_slice(frames)
-    for live, group in groupby(_listed(sources), is_live):
-        if not live:
+    for in_turn, group in groupby(_listed(sources), lambda source: _needs_a_stream(detector, source)):
+        if not in_turn:
             with closing(frames_of(list(group), chosen, on_error)) as decoded:
                 yield from _detect_in_parallel(detector, decoded, options)
             continue
         for source in group:
             stream = detector.stream(**options)
-            with closing(frames_of([source], chosen, on_error)) as decoded:
-                yield from ((frame, stream.detect(frame.image)) for frame in decoded)
+            with closing(
+                frames_of([source], chosen, on_error, with_skipped=bool(detector.camera))
+            ) as decoded:
+                for frame in decoded:
+                    found = stream.detect(frame.image)
+                    if frame.is_picked:
+                        yield frame, found
 
 
 def detect_to_files(
@@ -99,6 +104,10 @@ def _listed(sources: Source | Iterable[Source]) -> list[Source]:
         if not isinstance(source, str | int) and not hasattr(source, "__fspath__"):
             raise TypeError(f"a source must be a path, a camera number or a URL, not {type(source).__name__}")
     return listed
+
+
+def _needs_a_stream(detector: "Detector", source: Source) -> bool:
+    return is_live(source) or (detector.camera is not None and not is_image(str(source)))
 
 
 def _detect_in_parallel(

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
-FAMILIES = ("colour", "haar", "hog", "lbp", "covariance")
+APPEARANCE = ("colour", "haar", "hog", "lbp", "covariance")
+# These need a camera that does not move.
+OF_FIXED_CAMERAS = ("background",)
+FAMILIES = (*APPEARANCE, *OF_FIXED_CAMERAS)
 TRUTHS = {
     "true": True,
     "yes": True,
@@ -27,7 +30,8 @@ def within(default: Any, low: float, high: float) -> Any:
 class Boosted:
     """What the boosted methods share. None means that the value comes from the data.
 
-    features: the feature families to choose from.
+    features: the feature families to choose from; by default the method's own.
+    fixed_camera: the images are one camera's frames. The model gets its ground plane and its background.
     mirror: also train on mirror images. Turn it off for handed objects.
     rotate: also train on copies turned by up to this many degrees either way.
     min_height, max_height: the object heights, in pixels, that the detector seeks.
@@ -36,8 +40,10 @@ class Boosted:
     """
 
     name: ClassVar[str]
+    usual_features: ClassVar[tuple[str, ...]]
 
-    features: tuple[str, ...] = FAMILIES
+    features: tuple[str, ...] = ()
+    fixed_camera: bool = False
     mirror: bool = True
     rotate: float = within(0.0, 0, 180)
     min_height: float | None = within(None, 4, 32768)
@@ -48,9 +54,13 @@ class Boosted:
     def __post_init__(self) -> None:
         names = self.features.replace(",", " ").split() if isinstance(self.features, str) else self.features
         chosen = {str(name).lower().replace("color", "colour") for name in names}
+        if self.features == ():
+            chosen = {*self.usual_features, *(["background"] if self.fixed_camera else [])}
         if not chosen or not chosen <= set(FAMILIES):
             raise ValueError(f"features must be among {', '.join(FAMILIES)}, not {self.features!r}")
         object.__setattr__(self, "features", tuple(name for name in FAMILIES if name in chosen))
+        if chosen & set(OF_FIXED_CAMERAS):
+            object.__setattr__(self, "fixed_camera", True)
         hints = get_type_hints(type(self))
         for field in dataclasses.fields(self):
             _check(field, hints[field.name], getattr(self, field.name))
@@ -79,9 +89,10 @@ class Trees(Boosted):
     """
 
     name: ClassVar[str] = "trees"
+    usual_features: ClassVar[tuple[str, ...]] = APPEARANCE
 
     trees: int = within(1536, 16, 65536)
-    depth: int = within(3, 1, 5)
+    depth: int = within(4, 1, 5)
     shrinkage: float = within(0.1, 0.01, 1)
     candidates: int = within(192, 16, 4096)
     positives: int = within(10_000, 100, 200_000)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import typer
 
 from .. import __version__
+from .adapt import adapt
 from .console import say
 from .demo import demo
 from .detect import detect
@@ -14,7 +15,7 @@ from .train import train
 
 # Plain help: formatting it with rich would triple the time that it takes.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, train, detect, evaluate):
+for command in (demo, train, adapt, detect, evaluate):
     app.command()(command)
 
 

@@ -15,7 +15,7 @@ from .console import progress_bar, say
 
 
 def detect(
-    model: Annotated[str, Argument(metavar="MODEL", help="A model file, or a bundled model's name.")],
+    model: options.Model,
     sources: Annotated[
         list[str],
         Argument(

@@ -14,3 +14,6 @@ Label = Annotated[str | None, Option(metavar="NAME", help="The class, where the 
 Frames = Annotated[str | None, Option(metavar="A:B[:STEP]", help="A Python slice of the frames, from 0.")]
 MinHeight = Annotated[float | None, Option(metavar="PX", help="Look for objects from this height up.")]
 MaxHeight = Annotated[float | None, Option(metavar="PX", help="Look for objects up to this height.")]
+Model = Annotated[str, Argument(metavar="MODEL", help="A model file, or a bundled model's name.")]
+ModelOutput = Annotated[str, Option("-o", "--output", metavar="MODEL", help="The model file to write.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same model.")]

@@ -14,16 +14,19 @@ from .console import say_notes, showing_progress
 
 def train(
     annotations: options.Annotations,
-    output: Annotated[str, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
+    output: options.ModelOutput,
     source: options.Source = None,
     label: options.Label = None,
     frames: options.Frames = None,
     negatives: Annotated[str | None, Option(metavar="FOLDER", help="Images without the object.")] = None,
+    fixed_camera: Annotated[
+        bool, Option("--fixed-camera", help="The images are one camera's frames.")
+    ] = False,
     method: Annotated[str, Option(metavar="NAME", help="The kind of detector.")] = "trees",
     features: Annotated[str | None, Option(metavar="LIST", help="Feature families, with commas.")] = None,
     no_mirror: Annotated[bool, Option("--no-mirror", help="A mirrored object is not an example.")] = False,
     rotate: Annotated[str | None, Option(metavar="DEGREES", help="Turn examples by up to this.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    seed: options.Seed = 0,
     assignments: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="One of the method's settings; repeatable."),
@@ -31,6 +34,7 @@ def train(
 ) -> None:
     """Train a detector from labelled boxes."""
     named = {"features": features, "mirror": "false" if no_mirror else None, "rotate": rotate}
+    named["fixed_camera"] = "true" if fixed_camera else None
     values = {key: value for key, value in named.items() if value is not None}
     for assignment in assignments or ():
         key, equals, value = (part.strip() for part in assignment.partition("="))

@@ -21,12 +21,27 @@ ENDLESS = sys.maxsize
 @dataclass(frozen=True, eq=False)
 class Frame:
     """`source` names the image file, video or camera, and is safe to publish. `number` is the position in
-    the video or folder, from 0. `fps` is the rate of the frames picked from a video, and None for a still."""
+    the video or folder, from 0. `fps` is the rate of the frames picked from a video, and None for a still.
+    `is_picked` is False for a frame that is read only so that a stream sees it."""
 
     source: str
     number: int
     image: Image
     fps: float | None = None
+    is_picked: bool = True
+
+
+@dataclass(frozen=True)
+class _Choice:
+    frames: slice
+    with_skipped: bool
+
+    def picked(self, length: int) -> range:
+        return range(length)[self.frames]
+
+    def read(self, length: int) -> range:
+        picked = self.picked(length)
+        return range(picked[-1] + 1) if self.with_skipped else picked
 
 
 def read_frames(
@@ -40,10 +55,13 @@ def read_frames(
 
 
 def frames_of(
-    sources: list[Source], frames: slice, on_error: ErrorHandler | None
+    sources: list[Source], frames: slice, on_error: ErrorHandler | None, with_skipped: bool = False
 ) -> Generator[Frame, None, None]:
-    """`read_frames` over one source after another, with one decoding thread for them all."""
-    decoded = _decode_all(sources, frames)
+    """`read_frames` over one source after another, with one decoding thread for them all.
+
+    `with_skipped` adds every frame before and between those picked.
+    """
+    decoded = _decode_all(sources, _Choice(frames, with_skipped))
     # Reading ahead of a camera would only add delay.
     with closing(decoded if any(map(is_live, sources)) else read_ahead(decoded)) as items:
         for item in items:
@@ -73,59 +91,59 @@ def _camera_number(source: Source) -> int | None:
     return source if isinstance(source, int) else None
 
 
-def _decode_all(sources: list[Source], frames: slice) -> Generator[Frame | Exception | None, None, None]:
+def _decode_all(sources: list[Source], choice: _Choice) -> Generator[Frame | Exception | None, None, None]:
     for source in sources:
         try:
             if is_live(source):
-                yield from _decode_live(source, frames)
+                yield from _decode_live(source, choice)
             elif existing(str(source)).is_dir() or is_image(str(source)):
-                yield from _decode_stills(Path(str(source)), frames)
+                yield from _decode_stills(Path(str(source)), choice)
             else:
-                yield from _decode_video_file(str(source), frames)
+                yield from _decode_video_file(str(source), choice)
         except (OSError, ValueError) as error:
             yield error
 
 
-def _decode_stills(path: Path, frames: slice) -> Iterator[Frame | Exception]:
+def _decode_stills(path: Path, choice: _Choice) -> Iterator[Frame | Exception]:
     files = images_in(path) if path.is_dir() else [path]
-    wanted = range(len(files))[frames]
+    wanted = choice.picked(len(files))
     if not wanted:
-        raise _none_picked(str(path), len(files), frames)
-    for number in wanted:
+        raise _none_picked(str(path), len(files), choice.frames)
+    for number in choice.read(len(files)):
         try:
-            yield Frame(str(files[number]), number, read_image(files[number]))
+            yield Frame(str(files[number]), number, read_image(files[number]), is_picked=number in wanted)
         except (OSError, ValueError) as error:
             yield error
 
 
-def _decode_video_file(path: str, frames: slice) -> Iterator[Frame | None]:
+def _decode_video_file(path: str, choice: _Choice) -> Iterator[Frame | None]:
     length = ENDLESS
-    if counts_from_end(frames):
+    if counts_from_end(choice.frames):
         with Video.from_file(path) as video:
             yield from (None for _ in video.read((), ENDLESS))
             length = video.decoded
-    yield from _decode_video(Video.from_file(path), frames, length)
+    yield from _decode_video(Video.from_file(path), choice, length)
 
 
-def _decode_live(source: Source, frames: slice) -> Iterator[Frame | None]:
+def _decode_live(source: Source, choice: _Choice) -> Iterator[Frame | None]:
     camera = _camera_number(source)
-    if counts_from_end(frames):
+    if counts_from_end(choice.frames):
         name = public_url(str(source)) if camera is None else f"camera {camera}"
         raise ValueError(f"{name} is live, so frames cannot count from its end")
     video = Video.from_url(str(source)) if camera is None else Video.from_camera(camera)
-    yield from _decode_video(video, frames, ENDLESS)
+    yield from _decode_video(video, choice, ENDLESS)
 
 
-def _decode_video(video: Video, frames: slice, length: int) -> Iterator[Frame | None]:
-    wanted = range(length)[frames]
+def _decode_video(video: Video, choice: _Choice, length: int) -> Iterator[Frame | None]:
+    wanted = choice.picked(length)
     with video:
         if not wanted:
-            raise ValueError(f"frames {slice_text(frames)} picks no frame of {video.name}")
+            raise ValueError(f"frames {slice_text(choice.frames)} picks no frame of {video.name}")
         fps = video.fps / wanted.step
-        for frame in video.read(wanted, wanted[-1] + 1):
-            yield frame and Frame(video.name, *frame, fps)
+        for frame in video.read(choice.read(length), wanted[-1] + 1):
+            yield frame and Frame(video.name, *frame, fps, frame[0] in wanted)
         if video.decoded <= wanted.start:
-            raise _none_picked(video.name, video.decoded, frames)
+            raise _none_picked(video.name, video.decoded, choice.frames)
 
 
 def _none_picked(name: str, length: int, frames: slice) -> ValueError:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from ..boxes import Boxes, areas, centres, sizes
 from ..data.dataset import Dataset, LabelledImage, Scoring
 from ..data.paths import PathLike
 from ..data.result_readers import Results, read_results
+from ..running import detect_sources
 from .assignment import image_indices
 from .curve import Curve
 from .matching import IGNORED, checked_rule, match
@@ -105,8 +107,20 @@ def _run(
     detector: "Detector", dataset: Dataset, min_height: float | None, max_height: float | None
 ) -> tuple[Results, NDArray[np.int64]]:
     indices = range(len(dataset.images))
-    images = dataset.pixels(indices)
-    found = list(detector.detect_many(images, min_confidence=0, min_height=min_height, max_height=max_height))
+    options: dict[str, Any] = {"min_confidence": 0, "min_height": min_height, "max_height": max_height}
+    if detector.camera and (source := _one_sequence(dataset)):
+        numbers = [image.frame or 0 for image in dataset.images]
+        results_by_frame = detect_sources(
+            detector, source, frames=slice(min(numbers), max(numbers) + 1), **options
+        )
+        by_frame = {frame.number: each for frame, each in results_by_frame}
+        if max(numbers) not in by_frame:
+            raise ValueError(f"{source} ends before frame {max(numbers)}, which is labelled")
+        found = [by_frame[number] for number in numbers]
+    elif detector.camera and dataset.in_time_order:
+        found = list(map(detector.stream(**options).detect, dataset.pixels(indices)))
+    else:
+        found = list(detector.detect_many(dataset.pixels(indices), **options))
 
     def joined(arrays: Iterable[NDArray[np.float32]]) -> NDArray[np.float64]:
         return np.concatenate(list(arrays), dtype=np.float64)
@@ -117,6 +131,16 @@ def _run(
         joined(each.confidence for each in found),
     )
     return results, np.repeat(indices, [len(each) for each in found])
+
+
+def _one_sequence(dataset: Dataset) -> str | None:
+    """The video or folder whose frames the images are, if there is one."""
+    if any(image.frame is None for image in dataset.images):
+        return None
+    source, *others = {
+        image.video or (image.file and str(Path(image.file).parent)) for image in dataset.images
+    }
+    return None if others else source
 
 
 def _labels(image: LabelledImage, scoring: Scoring) -> tuple[Boxes, Boxes]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..evaluation.curve import Curve
 from ..evaluation.matching import HIT, IGNORED, match
-from ..model import BoostedModel, HeldOut, Member, Suppression
+from ..model import BoostedModel, Camera, HeldOut, Member, Suppression
 from .geometry import Objects
 from .scenes import Scenes
 from .train import Progress
@@ -38,14 +38,27 @@ class Calibration:
         return BoostedModel((member.rescaled(self.slope, self.shift),), suppression)
 
 
-def calibrate(member: Member, scenes: Scenes, objects: Objects, report: Progress) -> Calibration:
+def calibrate(
+    member: Member, scenes: Scenes, objects: Objects, camera: Camera | None, report: Progress
+) -> Calibration:
     engine = BoostedModel((member,), Suppression(1.0)).compile()
+    view = camera.compile() if camera else None
+    # A camera's copies without a background stand for a few first frames, not for its usual ones.
+    chosen = [i for i, scene in enumerate(scenes.items) if not (scene.is_copy and scene.is_from_camera)]
+    images = len({scene.image for scene in scenes.items})
+    views = len(chosen) / images
     results = []
-    for scene, frame in scenes.frames(range(len(scenes))):
+    for scene, frame in scenes.frames(chosen):
         sought = objects.suits(scene.boxes)
         ignore = np.concatenate([scene.ignore, scene.boxes[~sought]])
-        results.append((*engine.detect_prepared(frame), scene.boxes[sought], ignore))
-        report("Scoring held-out images", len(results), len(scenes))
+        results.append(
+            (
+                *engine.detect_prepared(frame, view if scene.is_from_camera else None),
+                scene.boxes[sought],
+                ignore,
+            )
+        )
+        report("Scoring held-out images", len(results), len(chosen))
     count = max(1, sum(len(truth) for _, _, truth, _ in results))
 
     def outcomes_by(rule: Suppression) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
@@ -55,15 +68,15 @@ def calibrate(member: Member, scenes: Scenes, objects: Objects, report: Progress
         return np.concatenate([scores for _, scores, _, _ in kept]), np.concatenate(outcomes)
 
     def merit(rule: Suppression) -> float:
-        objects_worth = Curve.of(*outcomes_by(rule), count, len(scenes)).ap * count / scenes.views
+        objects_worth = Curve.of(*outcomes_by(rule), count, len(chosen)).ap * count / views
         return objects_worth + (CLEAR_GAIN if rule == DEFAULT_SUPPRESSION else 0)
 
     rule = max((DEFAULT_SUPPRESSION, *OTHER_SUPPRESSIONS), key=merit)
     scores, outcomes = outcomes_by(rule)
     counted = outcomes != IGNORED
     slope, shift = fit_logistic(scores[counted], outcomes[counted] == HIT)
-    precision, recall, _ = Curve.of(slope * scores + shift, outcomes, count, len(scenes)).at(0)
-    held_out = HeldOut(precision, recall, round(count / scenes.views), len(scenes) // scenes.views)
+    precision, recall, _ = Curve.of(slope * scores + shift, outcomes, count, len(chosen)).at(0)
+    held_out = HeldOut(precision, recall, round(count / views), images)
     return Calibration(slope, shift, rule, held_out)
 
 

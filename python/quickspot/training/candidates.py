@@ -14,16 +14,16 @@ PLANES_OF = {
     "gradients": ("hog",),
     "lbp": ("lbp",),
     "covariance": ("covariance",),
+    "foreground": ("background",),
 }
 # Too slow to compute over a whole pyramid, when there is anything else.
 DEAR = ("lbp", "covariance")
 # With Haar-like features, this share of the candidates are differences of two cells of one plane.
-DIFFERENCE_SHARE = 0.6
+DIFFERENCE_SHARE = 0.85
 # The usual distance between those cells.
-REACH = 3.0
-# A family's share of the candidates grows more slowly than its number of planes, by this power.
-CROWDING = 0.3
-GRADIENT_EMPHASIS = 2
+REACH = 1.8
+# The foreground has only two planes, and says more than any other two.
+FOREGROUND_EMPHASIS = 6
 
 
 def plane_names(families: Sequence[str], has_colour: bool, cheap: bool) -> tuple[str, ...]:
@@ -53,8 +53,9 @@ class Candidates:
         if tuple(families) == ("haar",):
             self._difference_share = 1
         counts = [len(plane_range(planes, name)) for name in planes.names]
-        shares = np.repeat(np.power(counts, -CROWDING), counts)
-        shares[np.repeat([name == "gradients" for name in planes.names], counts)] *= GRADIENT_EMPHASIS
+        shares = np.repeat(
+            [FOREGROUND_EMPHASIS if name == "foreground" else 1 for name in planes.names], counts
+        )
         self._shares = shares / shares.sum()
 
     def __call__(self, count: int) -> NDArray[np.uint32]:

@@ -1,6 +1,6 @@
 """The objects' shape and range of sizes, and the windows that follow from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,6 @@ class Objects:
 
 def measure_objects(scenes: Scenes, settings: Boosted, any_size: bool) -> Objects:
     """With `any_size`, as for patches, the boxes' sizes say nothing of how large objects can be."""
-    labelled = [(scene.image, box) for scene in scenes.items for box in scene.boxes]
     boxes = scenes.boxes()
     usable = boxes[sizes(boxes).min(axis=1) >= SMALLEST_SIDE]
     if not len(usable):
@@ -65,18 +64,19 @@ def measure_objects(scenes: Scenes, settings: Boosted, any_size: bool) -> Object
         raise ValueError(f"min_height must be at least {np.ceil(smallest):.0f} px for objects of this shape")
     low = max(low, smallest * 1.01)
     objects = Objects(aspect, float(np.median(heights)), low, high and max(high, low), not any_size)
-    odd = [labelled[index] for index in np.flatnonzero(~objects.suits(boxes))]
-    if len(odd) == len(boxes):
+    if not objects.suits(boxes).any():
         raise ValueError(f"no box is near the heights to seek, from {low:.0f} px up, and of the usual shape")
+    originals = (scene for scene in scenes.items if not scene.is_copy)
+    odd = [(scene.image, box) for scene in originals for box in scene.boxes[~objects.suits(scene.boxes)]]
     if not odd:
         return objects
     image, (x1, y1, x2, y2) = odd[0]
     name = scenes.dataset.images[image].name.replace("\\", "/").rpartition("/")[2]
     note = (
-        f"{-(-len(odd) // scenes.views)} boxes are too small or of too odd a shape to learn from, "
+        f"{len(odd)} boxes are too small or of too odd a shape to learn from, "
         f"such as the {x2 - x1:.0f}x{y2 - y1:.0f} one in {name}"
     )
-    return Objects(aspect, objects.usual_height, low, objects.max_height, objects.has_context, (note,))
+    return replace(objects, notes=(note,))
 
 
 def _heights(boxes: Boxes, aspect: float) -> Boxes:

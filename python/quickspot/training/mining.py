@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boxes import Boxes, around, cover, iou
+from ..boxes import Boxes, around, centres, cover, iou, sizes
 from ..model import BoostedModel, Member, Suppression
 from .job import Job
-from .picks import Picks
+from .picks import Picks, pick_objects
 from .scenes import Scene
 
 # A box that overlaps an object more than this is too nearly right to be a negative.
@@ -17,6 +17,9 @@ IGNORE_COVER, IGNORE_IOU = 0.4, 0.25
 MOST_WINDOWS = 150e6
 # No scene gives more than this many times its even share of the negatives.
 SHARE_LIMIT = 4
+# The sizes of near misses against their object's: of parts, and of windows around it.
+NEAR_SCALES = ((0.35, 0.62), (1.7, 2.3))
+NEAR_MISSES_EACH = 8
 
 
 def is_background(boxes: Boxes, scene: Scene) -> NDArray[np.bool_]:
@@ -49,6 +52,21 @@ def random_negatives(job: Job, wanted: int) -> Picks:
     return picks[np.sort(random.permutation(len(picks))[:wanted])]
 
 
+def near_misses(job: Job, wanted: int) -> Picks:
+    """Windows on a part of an object, or well beyond it. They fool a detector more than any background."""
+    objects, random = pick_objects(job, wanted, NEAR_MISSES_EACH), job.random
+    size = sizes(objects.boxes)
+    low, high = np.transpose(random.choice(NEAR_SCALES, len(objects), p=(0.75, 0.25)))
+    heights = size[:, 1:] * random.uniform(low, high)[:, None]
+    drawn = heights * [job.objects.aspect, 1]
+    room = np.abs(size - drawn) / 2 + 0.1 * drawn
+    picks = Picks(objects.scenes, around(centres(objects.boxes) + random.uniform(-room, room), drawn))
+    scenes, starts = np.unique(picks.scenes, return_index=True)
+    groups = zip(scenes, np.split(picks.boxes, starts[1:]), strict=True)
+    usable = np.concatenate([is_background(boxes, job.scenes.items[scene]) for scene, boxes in groups])
+    return picks[usable & (heights[:, 0] >= job.objects.min_height / 2)]
+
+
 def scenes_to_scan(job: Job, member: Member, windows: float) -> list[int]:
     """Random scenes in which the member has about this many windows to visit."""
     cell = member.min_height / member.stages[0].classifier.window.object_height
@@ -61,11 +79,12 @@ def scenes_to_scan(job: Job, member: Member, windows: float) -> list[int]:
 def mine(job: Job, member: Member, wanted: int, step: str, windows: float = MOST_WINDOWS) -> Picks:
     """The member's worst false alarms, `wanted` of them if it has so many."""
     engine = BoostedModel((member,), Suppression(1.0)).compile()
+    camera = job.camera.compile() if job.camera else None
     indices = scenes_to_scan(job, member, windows)
     most_each = -(-SHARE_LIMIT * wanted // len(indices))
     scenes, boxes, scores = [], [], []
     for done, (index, (scene, frame)) in enumerate(zip(indices, job.scenes.frames(indices), strict=True)):
-        found, score = engine.detect_prepared(frame)
+        found, score = engine.detect_prepared(frame, camera if scene.is_from_camera else None)
         false = np.flatnonzero(is_background(found, scene))[:most_each]
         scenes.append(np.full(len(false), index))
         boxes.append(found[false])

@@ -28,6 +28,12 @@ class Picks:
     def __len__(self) -> int:
         return len(self.scenes)
 
+    def joined(self, other: Self) -> Self:
+        both = type(self)(
+            np.concatenate([self.scenes, other.scenes]), np.concatenate([self.boxes, other.boxes])
+        )
+        return both[np.argsort(both.scenes, kind="stable")]
+
     def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> Self:
         return type(self)(self.scenes[rows], self.boxes[rows])
 

@@ -18,6 +18,7 @@ CACHE_BYTES = 560 << 20
 # Each of an image's turned copies stands for this many degrees of --rotate, up to a limit.
 DEGREES_PER_COPY = 15
 MOST_COPIES = 8
+WITHOUT_BACKGROUND_EVERY = 4
 # A box with less than this inside the image is an ignore region.
 LEAST_VISIBLE = 0.6
 # JPEG leaves about this much colour in a grey picture.
@@ -26,7 +27,10 @@ GREY_TOLERANCE = 3
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """One of the data set's images, turned by `angle` degrees. `frame` is None if it was not kept."""
+    """One of the data set's images, turned by `angle` degrees. `frame` is None if it was not kept.
+
+    A fixed camera's frames have a `background`, but for some copies that stand for a stream's first frames.
+    """
 
     image: int
     angle: float
@@ -34,33 +38,55 @@ class Scene:
     boxes: Boxes
     ignore: Boxes
     frame: _core.Frame | None
+    is_copy: bool = False
+    is_from_camera: bool = False
+    background: _core.Frame | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Scenes:
-    """`views` scenes of each image, in the data set's order."""
+    """Each image and its copies, in the data set's order."""
 
     dataset: Dataset
     items: Sequence[Scene]
-    views: int
     has_colour: bool
 
     @classmethod
-    def read(cls, dataset: Dataset, settings: Boosted, random: np.random.Generator, report: Progress) -> Self:
+    def read(
+        cls,
+        dataset: Dataset,
+        settings: Boosted,
+        random: np.random.Generator,
+        report: Progress,
+        backgrounds: Sequence[_core.Frame] = (),
+    ) -> Self:
+        """`backgrounds` belong to the first images, which are a fixed camera's frames."""
         copies = min(int(np.ceil(settings.rotate / DEGREES_PER_COPY)), MOST_COPIES)
         items, kept_bytes, has_colour = [], 0, False
         for index, pixels in enumerate(dataset.pixels(range(len(dataset.images)))):
             has_colour = has_colour or ("colour" in settings.features and _is_colourful(pixels))
-            # One angle from each equal part of the range, whose starts are shifted at random.
+            background = backgrounds[index] if index < len(backgrounds) else None
+            # One angle from each equal part of the range.
             parts = (np.arange(copies) + random.random(copies)) / max(copies, 1)
-            for angle in [0.0, *((2 * parts - 1) * settings.rotate)]:
-                frame = _core.Frame(_turned(pixels, angle), "colour" in settings.features)
+            views = [(0.0, background), *((angle, None) for angle in (2 * parts - 1) * settings.rotate)]
+            if background and index % WITHOUT_BACKGROUND_EVERY == 0 and "background" in settings.features:
+                views.append((0.0, None))
+            for number, (angle, behind) in enumerate(views):
+                frame = _core.Frame(_turned(pixels, angle), True, behind)
                 kept_bytes += frame.nbytes
                 boxes, ignore = _turned_labels(dataset.images[index], pixels, angle)
                 kept = frame if kept_bytes <= CACHE_BYTES else None
-                items.append(Scene(index, angle, frame.size, boxes, ignore, kept))
+                is_from_camera = background is not None and angle == 0
+                items.append(
+                    Scene(index, angle, frame.size, boxes, ignore, kept, number > 0, is_from_camera, behind)
+                )
             report("Reading images", index + 1, len(dataset.images))
-        return cls(dataset, items, copies + 1, has_colour)
+        return cls(dataset, items, has_colour)
+
+    @property
+    def object_count(self) -> int:
+        """Copies left out."""
+        return sum(len(scene.boxes) for scene in self.items if not scene.is_copy)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -86,7 +112,7 @@ class Scenes:
         for scene in scenes:
             if scene.frame is None and scene.image != current:
                 current, pixels = scene.image, next(decoded)
-            yield scene, scene.frame or _core.Frame(_turned(pixels, scene.angle), self.has_colour)
+            yield scene, scene.frame or _core.Frame(_turned(pixels, scene.angle), True, scene.background)
 
 
 def _is_colourful(pixels: Image) -> bool:

@@ -23,8 +23,6 @@ class Split:
 def split(dataset: Dataset, share: float | None, random: np.random.Generator) -> Split:
     """Holds out the end of a video, or photos at random. Patches become mosaics after they are split."""
     counts = np.array([len(image.boxes) for image in dataset.images], int)
-    if not counts.any():
-        raise ValueError("there are no boxes to train on")
     if share is None:
         # A video's neighbouring frames repeat each other, so their boxes say less than their number.
         share = USUAL_SHARE if dataset.in_time_order else min(USUAL_SHARE, ENOUGH_OBJECTS / counts.sum())

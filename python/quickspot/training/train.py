@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
@@ -24,9 +23,11 @@ def train(
 
     `method` holds the settings, `Trees()` by default. `progress(step, done, total)` is called as it goes.
     """
+    from ..camera.footage import backgrounds, frame_size, sample_dataset
+    from ..camera.viewing import camera_for, for_camera
     from .calibration import DEFAULT_SUPPRESSION, calibrate
     from .geometry import measure_objects
-    from .job import Job
+    from .job import Job, generator
     from .scenes import Scenes
     from .split import split
     from .trees import train_trees
@@ -36,29 +37,37 @@ def train(
         raise TypeError(f"train needs a Dataset, as read_dataset gives, not {type(dataset).__name__}")
     if not isinstance(settings, Trees):
         raise TypeError(f"method must be settings such as Trees(), not {method!r}")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise ValueError(f"the seed must be a whole number from 0 up, not {seed!r}")
 
-    report = progress or (lambda step, done, total: None)
-    random = np.random.default_rng(seed)
+    report, random = progress or (lambda step, done, total: None), generator(seed)
     available = dataset.without_missing_files()
+    notes, camera = list(available.notes[len(dataset.notes) :]), None
+    if not any(len(image.boxes) for image in available.images):
+        raise ValueError("there are no boxes to train on")
+    if settings.fixed_camera:
+        available = sample_dataset(available, report)
+        boxes = np.concatenate([image.boxes for image in available.images])
+        camera = camera_for(boxes, frame_size(available), notes)
     parts = split(available, settings.held_out, random)
-    everything = Scenes.read(parts.dataset, settings, random, report)
+    everything = Scenes.read(
+        parts.dataset, settings, random, report, backgrounds(available) if camera else ()
+    )
     objects = measure_objects(everything, settings, any_size=dataset.patches)
-    job = Job(everything.only(parts.training), objects, random, report)
+    job = Job(everything.only(parts.training), objects, random, report, camera=camera)
     member = train_trees(job, settings)
     model, held_out = BoostedModel((member,), DEFAULT_SUPPRESSION), None
     if parts.held_out:
-        calibration = calibrate(member, everything.only(parts.held_out), objects, report)
-        if (
-            len(everything.boxes()) < REFIT_BELOW * everything.views
-            if settings.refit is None
-            else settings.refit
-        ):
+        calibration = calibrate(member, everything.only(parts.held_out), objects, camera, report)
+        if everything.object_count < REFIT_BELOW if settings.refit is None else settings.refit:
             job = replace(job, scenes=everything, notes=[], prefix="On all images: ")
             member = train_trees(job, settings)
         model, held_out = calibration.apply(member), calibration.held_out
     else:
         job.notes.append("no images were held out, so confidences are not calibrated")
-    notes = (*available.notes[len(dataset.notes) :], *objects.notes, *job.notes)
-    return Detector(Record(model, dataset.label, (*settings.as_text(), f"seed={seed}"), held_out, notes))
+    if camera:
+        model = (
+            replace(model, camera=camera)
+            if settings.min_height or settings.max_height
+            else for_camera(model, camera)
+        )
+    made_with = (*settings.as_text(), f"seed={seed}")
+    return Detector(Record(model, dataset.label, made_with, held_out, (*notes, *objects.notes, *job.notes)))

@@ -1,19 +1,17 @@
 """Training `Trees`: a small forest that scans, then a large one on what the first proposes."""
 
 from dataclasses import replace
-from functools import partial
 
 from ..model import Member, Planes, Refiner, Stage, Suppression, TreeClassifier
 from ..settings import Trees
-from .boosting import Boosted, Recipe, boost
-from .candidates import Candidates, plane_names
+from .boosting import Boosted, Recipe
+from .candidates import plane_names
 from .cascade import crop_floors, scan_floors
-from .geometry import MOST_CELLS
 from .job import Job
+from .learner import Learner
 from .mining import mine, random_negatives
-from .picks import Jitter, Picks, pick_objects, poses_at, read_samples
+from .picks import Jitter, pick_objects
 from .refinement import train_refiner
-from .samples import Samples
 
 LEVELS_PER_OCTAVE = 4
 MOST_COPIES = 40
@@ -28,43 +26,22 @@ SCAN_REFINER_JITTER = Jitter(0.7, 0.12, 0.04)
 PROPOSAL_RATE, MINING_RATE = 1 / 1200, 1 / 400
 PROPOSAL_THINNING = Suppression(0.6, 1.0, 1.0)
 
-CROP_JITTER = Jitter(0.35, 0.04, 0.06)
+CROP_JITTER = Jitter(0.25, 0.03, 0.05)
 CROP_REFINER_JITTER = Jitter(0.6, 0.08, 0.04)
 CROP_THINNING = Suppression(0.7, 1.0, 1.0)
 WORKING_SET = 2500
 ENOUGH_LOSS = 1e-5
 # The weight of the scan's score in the final one.
 SCAN_CARRY = 0.3
-SCAN_MARGIN, SCAN_CELLS, CROP_MARGIN, CROP_CELLS = 1.5, 200, 2, 200
-SCAN_MINING_WINDOWS, NEW_SHARE, HASTE, DROPPED = 12e6, 0.5, 8, 0.5
-
-
-class Learner:
-    """One stage's samples, and the forests trained on them as negatives are added."""
-
-    def __init__(
-        self, job: Job, settings: Trees, planes: Planes, positives: Picks, jitter: Jitter, most_negatives: int
-    ) -> None:
-        self._job, self._settings, self._planes, self._jitter = job, settings, planes, jitter
-        self._sampler = planes.compile()
-        self._candidates = Candidates(planes, settings.features, job.random)
-        self._last: Boosted | None = None
-        self.samples = Samples(self._sampler.feature_count + 1, len(positives), most_negatives)
-        self._add(positives, jitter)
-
-    def learn(self, negatives: Picks, recipe: Recipe, step: str) -> Boosted:
-        if self._last:
-            self.samples.make_room(len(negatives), self._last.traces[-1])
-        # Stretched like the positives, or the trees would learn the stretching.
-        self._add(negatives, Jitter(stretch=self._jitter.stretch * 0.5))
-        self._last = boost(
-            self.samples, recipe, self._candidates, self._job.random, partial(self._job.report, step)
-        )
-        return self._last
-
-    def _add(self, picks: Picks, jitter: Jitter) -> None:
-        poses = poses_at(picks, self._planes.window, jitter, self._settings.mirror, self._job.random)
-        self.samples.add(read_samples(self._job.scenes, picks, poses, self._sampler))
+# Cells of context around the object.
+SCAN_MARGIN, CROP_MARGIN = 1.5, 3
+# The most cells that the object fills.
+SCAN_CELLS, CROP_CELLS = 200, 250
+SCAN_MINING_WINDOWS = 12e6
+# Earlier rounds only have to find hard negatives, which this many times fewer, bolder trees do as well.
+HASTE = 8
+# The share of its own negatives that the large forest may reject early: in use, and when mining.
+DROPPED, DROPPED_IN_MINING = 0.5, 0.1
 
 
 def train_trees(job: Job, settings: Trees) -> Member:
@@ -107,7 +84,7 @@ def _train_scan(job: Job, settings: Trees) -> tuple[Member, Member]:
 
 def _train_judge(job: Job, settings: Trees, scanner: Member) -> Stage:
     objects = job.objects
-    fills_large_cells = objects.usual_height**2 * objects.aspect >= 4**2 * MOST_CELLS
+    fills_large_cells = objects.usual_height**2 * objects.aspect >= 4**2 * CROP_CELLS
     cell = settings.cell or (4 if fills_large_cells else 2)
     window = objects.window(cell, objects.usual_height, margin=CROP_MARGIN, most_cells=CROP_CELLS)
     planes = Planes(window, plane_names(settings.features, job.scenes.has_colour, cheap=False))
@@ -120,22 +97,21 @@ def _train_judge(job: Job, settings: Trees, scanner: Member) -> Stage:
     miner = scanner
     for number in range(1, settings.rounds + 1):
         step = f"Second stage, round {number}"
-        negatives = mine(job, miner, int(settings.negatives * NEW_SHARE), f"{step}: mining")
+        negatives = mine(job, miner, settings.negatives // 2, f"{step}: mining")
         if not len(negatives) and number == 1:
             negatives = random_negatives(job, settings.negatives // 2)
-        # Earlier rounds only have to find hard negatives, which fewer and bolder trees do as well.
         haste = 1 if number == settings.rounds else HASTE
         recipe = replace(
             final, trees=max(16, final.trees // haste), shrinkage=min(1, final.shrinkage * haste**0.5)
         )
         boosted = learner.learn(negatives, recipe, f"{step}: boosting")
-        forest = crop_floors(boosted, learner.samples, DROPPED if haste == 1 else 0.1)
+        forest = crop_floors(boosted, learner.samples, DROPPED if haste == 1 else DROPPED_IN_MINING)
         stage = Stage(TreeClassifier(planes, forest, Refiner()), Suppression(1.0), recipe.unit, SCAN_CARRY)
         miner = replace(scanner, stages=(*scanner.stages, stage))
     if learner.samples.negatives < settings.negatives // 8:
         job.notes.append(
-            f"mining found only {learner.samples.negatives} of the {settings.negatives} hard negatives wanted; "
-            "more images without the object (--negatives) would mean fewer false alarms"
+            f"mining found only {learner.samples.negatives} of the {settings.negatives} hard negatives "
+            "wanted; more images without the object (--negatives) would mean fewer false alarms"
         )
     refiner = train_refiner(job, planes, CROP_REFINER_JITTER, settings.mirror)
     return replace(stage, classifier=TreeClassifier(planes, forest, refiner), thinning=CROP_THINNING)

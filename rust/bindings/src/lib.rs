@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 mod boxes;
+mod camera;
 mod convert;
 mod runtime;
 mod scan;
@@ -11,6 +12,7 @@ mod trees;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     boxes::register(module)?;
+    camera::register(module)?;
     scan::register(module)?;
     trees::register(module)?;
     runtime::register(module)

@@ -4,18 +4,20 @@ use std::sync::Arc;
 
 use numpy::{PyArray2, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use quickspot_core::camera::Background;
 use quickspot_core::frame::{self, Pixels};
 use quickspot_core::scan::{self, Heights, Pose, Tile};
 use quickspot_core::{Result, ensure};
 
 use crate::boxes::{BoxArrays, Suppression, box_arrays};
+use crate::camera::Camera;
 use crate::convert::{Outcome, elements, matrix, rows};
 
 /// A tile's first pose, and its places across and down.
 type TileRow = ([f32; 4], usize, usize);
 
 /// Prepares an image and hands it to `work`, all without the GIL.
-fn with_frame<R: Send>(
+pub fn with_frame<R: Send>(
     image: &PyReadonlyArrayDyn<'_, u8>,
     with_chroma: bool,
     work: impl FnOnce(frame::Frame) -> Result<R> + Send,
@@ -43,8 +45,18 @@ pub struct Frame(pub frame::Frame);
 #[pymethods]
 impl Frame {
     #[new]
-    fn new(image: PyReadonlyArrayDyn<'_, u8>, with_chroma: bool) -> Outcome<Self> {
-        with_frame(&image, with_chroma, |frame| Ok(Self(frame)))
+    #[pyo3(signature = (image, with_chroma, background=None))]
+    fn new(
+        image: PyReadonlyArrayDyn<'_, u8>,
+        with_chroma: bool,
+        background: Option<&Frame>,
+    ) -> Outcome<Self> {
+        with_frame(&image, with_chroma, |mut frame| {
+            if let Some(empty) = background {
+                Background::new(&empty.0, true).subtract(&mut frame)?;
+            }
+            Ok(Self(frame))
+        })
     }
 
     #[getter]
@@ -108,10 +120,11 @@ impl Stage {
     fn new(
         classifier: &Classifier,
         blend: [f32; 3],
+        reach: Option<f32>,
         mirrored: bool,
         thinning: &Suppression,
     ) -> Outcome<Self> {
-        Ok(Self(scan::Stage::new(classifier.0.clone(), blend, mirrored, thinning.0)?))
+        Ok(Self(scan::Stage::new(classifier.0.clone(), blend, reach, mirrored, thinning.0)?))
     }
 }
 
@@ -128,20 +141,18 @@ impl Member {
 }
 
 #[pyclass(frozen, module = "quickspot._core")]
-struct Model(scan::Model);
+pub struct Model(pub Arc<scan::Model>);
 
 #[pymethods]
 impl Model {
     #[new]
     fn new(members: Vec<Bound<'_, Member>>, suppression: &Suppression) -> Outcome<Self> {
-        Ok(Self(scan::Model::new(
-            members.iter().map(|member| member.get().0.clone()).collect(),
-            suppression.0,
-        )?))
+        let members = members.iter().map(|member| member.get().0.clone()).collect();
+        Ok(Self(Arc::new(scan::Model::new(members, suppression.0)?)))
     }
 
     fn range(&self, min: Option<f32>, max: Option<f32>) -> Outcome<[f32; 2]> {
-        Ok(self.0.range(Heights { min, max })?)
+        Ok(self.0.range(Heights { min, max }, 1.0)?)
     }
 
     fn detect<'py>(
@@ -155,8 +166,19 @@ impl Model {
         box_arrays(image.py(), &found)
     }
 
-    fn detect_prepared<'py>(&self, py: Python<'py>, frame: &Frame) -> Outcome<BoxArrays<'py>> {
-        box_arrays(py, &py.detach(|| self.0.detect(&frame.0, Heights::default()))?)
+    /// For training, which prepares a frame once and scans it often. A camera limits where it looks.
+    #[pyo3(signature = (frame, camera=None))]
+    fn detect_prepared<'py>(
+        &self,
+        py: Python<'py>,
+        frame: &Frame,
+        camera: Option<&Camera>,
+    ) -> Outcome<BoxArrays<'py>> {
+        let found = py.detach(|| match camera {
+            Some(camera) => camera.0.detect_in_view(&self.0, &frame.0),
+            None => self.0.detect(&frame.0, Heights::default()),
+        });
+        box_arrays(py, &found?)
     }
 }
 

@@ -17,6 +17,43 @@ impl From<[f32; 4]> for Rect {
 }
 
 impl Rect {
+    pub fn around([x, y]: [f32; 2], [width, height]: [f32; 2]) -> Self {
+        Self { x1: x - width / 2.0, y1: y - height / 2.0, x2: x + width / 2.0, y2: y + height / 2.0 }
+    }
+
+    pub fn centre(&self) -> [f32; 2] {
+        [(self.x1 + self.x2) / 2.0, (self.y1 + self.y2) / 2.0]
+    }
+
+    pub fn shifted(&self, [dx, dy]: [f32; 2]) -> Self {
+        Self { x1: self.x1 + dx, y1: self.y1 + dy, x2: self.x2 + dx, y2: self.y2 + dy }
+    }
+
+    /// Grown or shrunk about its centre.
+    pub fn scaled(&self, factor: f32) -> Self {
+        Self::around(self.centre(), [self.width() * factor, self.height() * factor])
+    }
+
+    /// Moved `share` of the way to `other`.
+    pub fn toward(&self, other: &Self, share: f32) -> Self {
+        let (from, to) = (self.corners(), other.corners());
+        std::array::from_fn(|edge| from[edge] + share * (to[edge] - from[edge])).into()
+    }
+
+    /// Sets the cells that the box touches, in a grid of squares of `side` pixels.
+    pub fn paint<T: Copy>(&self, grid: &mut [T], columns: usize, side: f32, value: T) {
+        let [x1, y1] = [self.x1, self.y1].map(|edge| (edge / side) as usize);
+        let [x2, y2] = [self.x2, self.y2].map(|edge| (edge / side).ceil() as usize);
+        for row in grid.chunks_mut(columns).take(y2).skip(y1) {
+            row[x1.min(x2).min(columns)..x2.min(columns)].fill(value);
+        }
+    }
+
+    pub fn iou(&self, other: &Self) -> f32 {
+        let shared = self.intersection(other);
+        shared / (self.area() + other.area() - shared)
+    }
+
     pub fn corners(&self) -> [f32; 4] {
         [self.x1, self.y1, self.x2, self.y2]
     }

@@ -44,6 +44,8 @@ pub enum Channel {
     Luma,
     Blue,
     Red,
+    /// How far each pixel is from a fixed camera's background.
+    Foreground,
 }
 
 /// One channel at one size. `data` runs on past the last row.
@@ -74,6 +76,8 @@ pub struct Frame {
     data: Vec<u8>,
     /// For each number of halvings, where each channel is.
     octaves: Vec<Vec<Place>>,
+    /// Channels from beyond the image: each a grey frame, and how many halvings smaller it starts.
+    attached: Vec<(Channel, Frame, usize)>,
 }
 
 impl Frame {
@@ -98,7 +102,16 @@ impl Frame {
                 with_simd!(simd => halve(simd, source, large.width, target));
             }
         }
-        Ok(Self { data, octaves })
+        Ok(Self { data, octaves, attached: Vec::new() })
+    }
+
+    pub fn attach(&mut self, channel: Channel, values: Frame, halvings: usize) {
+        self.attached.retain(|(other, ..)| *other != channel);
+        self.attached.push((channel, values, halvings));
+    }
+
+    pub fn size(&self) -> [usize; 2] {
+        [self.width(), self.height()]
     }
 
     pub fn width(&self) -> usize {
@@ -110,11 +123,15 @@ impl Frame {
     }
 
     pub fn byte_count(&self) -> usize {
-        self.data.len()
+        self.data.len() + self.attached.iter().map(|(_, values, _)| values.byte_count()).sum::<usize>()
     }
 
     /// The largest octave in which `step` pixels of the image are less than two, if the channel is here.
     pub fn octave(&self, channel: Channel, step: f64) -> Option<Octave<'_>> {
+        if let Some((_, values, halvings)) = self.attached.iter().find(|(other, ..)| *other == channel) {
+            let octave = values.octave(Channel::Luma, step / (1 << halvings) as f64)?;
+            return Some(Octave { halvings: octave.halvings + halvings, ..octave });
+        }
         let first = usize::from(channel != Channel::Luma);
         let last = self.octaves.len() - 1;
         let halvings = (first..last).find(|&halvings| step < (2 << halvings) as f64).unwrap_or(last);

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod boxes;
+pub mod camera;
 mod error;
 pub mod frame;
 pub mod planes;

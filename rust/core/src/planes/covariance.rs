@@ -32,6 +32,7 @@ const PAIRS: [(usize, usize); PLANES] = {
 };
 
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "one index runs across several arrays")]
 pub fn compute<S: Simd, const CELL: usize>(
     simd: S,
     phases: &Phases<CELL>,
@@ -79,6 +80,7 @@ pub fn compute<S: Simd, const CELL: usize>(
 
 /// Fills a plane with each cue's sum over a cell, then one with each pair's sum of products.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "one index runs across several arrays")]
 fn sum_moments<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, moments: &mut [f32]) {
     let (flat, lanes) = (phases.flat, S::i32s::LEN);
     let ones = S::i16s::splat(simd, 1);

@@ -17,7 +17,8 @@ use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
 
-use crate::frame::{Channel, Frame};
+use crate::camera::UNKNOWN;
+use crate::frame::{Channel, Frame, Octave};
 use crate::resample::{Grid, sample};
 use crate::{Error, Result, ensure, with_simd};
 use neighbours::{Flat, Phases};
@@ -32,6 +33,7 @@ pub enum Family {
     Gradients,
     Lbp,
     Covariance,
+    Foreground,
 }
 
 impl Family {
@@ -42,13 +44,14 @@ impl Family {
             "gradients" => Self::Gradients,
             "lbp" => Self::Lbp,
             "covariance" => Self::Covariance,
+            "foreground" => Self::Foreground,
             _ => return Err(Error::Invalid(format!("there are no feature planes named {name:?}"))),
         })
     }
 
     fn raw_planes(self) -> usize {
         match self {
-            Self::Luma => 1,
+            Self::Luma | Self::Foreground => 1,
             Self::Chroma => 2,
             Self::Gradients => gradients::PLANES,
             Self::Lbp => lbp::PLANES,
@@ -172,7 +175,18 @@ impl Recipe {
                 reuse(&mut scratch.raw, (family.raw_planes() + 1) * length).split_at_mut(length);
             match family {
                 Family::Luma => mean_luma(simd, &phases, raw),
-                Family::Chroma => chroma(simd, frame, grid, flat, coarse, raw),
+                Family::Chroma => {
+                    for (channel, raw) in
+                        [Channel::Blue, Channel::Red].into_iter().zip(raw.chunks_mut(length))
+                    {
+                        let source = (frame.octave(channel, grid.step(1)), 128);
+                        sample_cells(simd, source, grid, coarse, raw, |chroma| chroma.wrapping_sub(64));
+                    }
+                }
+                Family::Foreground => {
+                    let source = (frame.octave(Channel::Foreground, grid.step(1)), UNKNOWN);
+                    sample_cells(simd, source, grid, coarse, raw, |foreground| foreground >> 1);
+                }
                 Family::Gradients => gradients::compute(simd, &phases, &mut scratch.words, raw),
                 Family::Lbp => lbp::compute(simd, &phases, raw),
                 Family::Covariance => covariance::compute(simd, &phases, &mut scratch.floats, raw),
@@ -211,16 +225,22 @@ fn mean_luma<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, raw: &m
     }
 }
 
-/// One sample a cell. A grey image has neutral chroma.
+/// One sample of a channel for each cell, turned into a plane's value. A missing channel reads as `neutral`.
 #[inline(always)]
-fn chroma<S: Simd>(simd: S, frame: &Frame, grid: &Grid, flat: Flat, samples: &mut [i16], raw: &mut [u8]) {
-    for (channel, raw) in [Channel::Blue, Channel::Red].into_iter().zip(raw.chunks_mut(flat.length)) {
-        match frame.octave(channel, grid.step(1)) {
-            Some(octave) => sample::<S, 1>(simd, octave, grid, samples, flat.length, flat.lead),
-            None => samples.fill(128),
-        }
-        for (value, &sample) in raw.iter_mut().zip(&*samples) {
-            *value = sample.wrapping_sub(64).clamp(0, TOP.into()) as u8;
-        }
+fn sample_cells<S: Simd>(
+    simd: S,
+    (octave, neutral): (Option<Octave>, u8),
+    grid: &Grid,
+    samples: &mut [i16],
+    raw: &mut [u8],
+    value_of: impl Fn(i16) -> i16,
+) {
+    let flat = Flat::new(grid.columns, grid.rows);
+    match octave {
+        Some(octave) => sample::<S, 1>(simd, octave, grid, samples, flat.length, flat.lead),
+        None => samples.fill(neutral.into()),
+    }
+    for (value, &sample) in raw.iter_mut().zip(&*samples) {
+        *value = value_of(sample).clamp(0, TOP.into()) as u8;
     }
 }

@@ -3,10 +3,12 @@
 
 mod model;
 mod plan;
+mod trim;
 mod window;
 
-pub use model::{Heights, Member, Model, Stage};
+pub use model::{Heights, Member, Model, Plans, Stage};
 pub use plan::{Tile, pyramid};
+pub use trim::Places;
 pub use window::{Pose, Window};
 
 use crate::boxes::Scored;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Classifier, pyramid, run_plan};
+use super::trim::{Places, trim};
+use super::{Classifier, Tile, Window, pyramid, run_plan};
 use crate::boxes::{Rect, Scored, Suppression};
 use crate::frame::Frame;
 use crate::{Result, ensure, threads};
@@ -21,10 +22,12 @@ const FEW_PROPOSALS: usize = 64;
 #[derive(Clone)]
 pub struct Stage {
     classifier: Arc<dyn Classifier>,
-    /// The new score is `gain` times the classifier's, plus `carry` times the old one, plus `bias`.
+    /// The new score is `carry` times the old one, plus the stage's own: `gain` times the classifier's,
+    /// plus `bias`, held within `reach` of 0.
     gain: f32,
     carry: f32,
     bias: f32,
+    reach: f32,
     /// Whether crops are mirrored, which makes a second opinion of an earlier stage's classifier.
     mirrored: bool,
     /// Applied to the stage's boxes.
@@ -35,6 +38,7 @@ impl Stage {
     pub fn new(
         classifier: Arc<dyn Classifier>,
         blend: [f32; 3],
+        reach: Option<f32>,
         mirrored: bool,
         thinning: Suppression,
     ) -> Result<Self> {
@@ -42,12 +46,14 @@ impl Stage {
             blend.iter().all(|value| value.abs() <= 1e3),
             "a stage's gain, carry or bias is out of range"
         );
-        let [gain, carry, bias] = blend;
-        Ok(Self { classifier, gain, carry, bias, mirrored, thinning })
+        let ([gain, carry, bias], reach) = (blend, reach.unwrap_or(f32::MAX));
+        ensure!(reach >= 0.0, "a stage's reach must be 0 or more, not {reach}");
+        Ok(Self { classifier, gain, carry, bias, reach, mirrored, thinning })
     }
 
     fn blended(&self, found: Scored, before: f32) -> Scored {
-        Scored { score: self.gain * found.score + self.carry * before + self.bias, ..found }
+        let own = (self.gain * found.score + self.bias).clamp(-self.reach, self.reach);
+        Scored { score: self.carry * before + own, ..found }
     }
 }
 
@@ -75,19 +81,26 @@ impl Member {
         Ok(member)
     }
 
-    fn lowest(&self) -> f32 {
-        SMALLEST_CELL * self.stages[0].classifier.window().object_size()[1]
+    fn window(&self) -> &Window {
+        self.stages[0].classifier.window()
     }
 
-    fn detect(&self, frame: &Frame, heights: [f32; 2]) -> Result<Vec<Scored>> {
+    fn lowest(&self) -> f32 {
+        SMALLEST_CELL * self.window().object_size()[1]
+    }
+
+    fn run(
+        &self,
+        frame: &Frame,
+        plan: &[Tile],
+        is_plausible: &impl Fn(&Rect) -> bool,
+    ) -> Result<Vec<Scored>> {
         let first = &self.stages[0];
-        let image = [frame.width(), frame.height()];
-        let plan = pyramid(first.classifier.window(), image, heights, self.levels_per_octave)?;
         let windows: usize = plan.iter().map(|tile| tile.columns * tile.rows).sum();
         let limit = FEW_PROPOSALS + windows / WINDOWS_PER_PROPOSAL;
-        let hits = run_plan(&*first.classifier, frame, &plan)?;
-        let mut boxes =
-            first.thinning.apply(hits.into_iter().map(|hit| first.blended(hit, 0.0)).collect(), limit);
+        let hits =
+            run_plan(&*first.classifier, frame, plan)?.into_iter().filter(|hit| is_plausible(&hit.rect));
+        let mut boxes = first.thinning.apply(hits.map(|hit| first.blended(hit, 0.0)).collect(), limit);
         for stage in &self.stages[1..] {
             let kept = threads::map(&boxes, |before| {
                 let pose = stage.classifier.window().fit(&before.rect, stage.mirrored);
@@ -95,6 +108,7 @@ impl Member {
             })?;
             boxes = stage.thinning.apply(kept.into_iter().flatten().collect(), limit);
         }
+        boxes.retain(|found| is_plausible(&found.rect));
         Ok(boxes)
     }
 }
@@ -110,12 +124,13 @@ impl Heights {
     fn admit(&self, found: Scored) -> Option<Scored> {
         let height = found.rect.height();
         let scale = height.max(self.min.unwrap_or(0.0)).min(self.max.unwrap_or(f32::INFINITY)) / height;
-        let Rect { x1, y1, x2, y2 } = found.rect;
-        let (dx, dy) = ((scale - 1.0) * (x2 - x1) / 2.0, (scale - 1.0) * height / 2.0);
-        let rect = Rect { x1: x1 - dx, y1: y1 - dy, x2: x2 + dx, y2: y2 + dy };
+        let rect = if scale == 1.0 { found.rect } else { found.rect.scaled(scale) };
         (HEIGHT_TOLERANCE..=1.0 / HEIGHT_TOLERANCE).contains(&scale).then_some(Scored { rect, ..found })
     }
 }
+
+/// A plan for each member.
+pub type Plans = Vec<Vec<Tile>>;
 
 pub struct Model {
     /// From the one for the smallest objects up.
@@ -134,8 +149,9 @@ impl Model {
         self.members.iter().flat_map(|member| &member.stages).any(|stage| stage.classifier.uses_chroma())
     }
 
-    /// The heights to seek. A single limit beyond the model's range moves the other end out of its way.
-    pub fn range(&self, limits: Heights) -> Result<[f32; 2]> {
+    /// The heights to seek in frames `scale` times the size that the model knows. A single limit beyond the
+    /// model's range moves the other end out of its way.
+    pub fn range(&self, limits: Heights, scale: f32) -> Result<[f32; 2]> {
         let (first, last) = (&self.members[0], &self.members[self.members.len() - 1]);
         let lowest = first.lowest();
         for (name, limit) in [("min_height", limits.min), ("max_height", limits.max)] {
@@ -146,7 +162,7 @@ impl Model {
                 lowest.ceil()
             );
         }
-        let (own_low, own_high) = (first.heights[0], last.heights[1]);
+        let [own_low, own_high] = [first.heights[0], last.heights[1]].map(|own| (own * scale).max(lowest));
         let low = limits
             .min
             .unwrap_or(limits.max.filter(|&max| max < own_low).map_or(own_low, |max| lowest.max(max / 2.0)));
@@ -156,20 +172,49 @@ impl Model {
         Ok([low, high])
     }
 
-    /// The objects in a frame, best first.
-    pub fn detect(&self, frame: &Frame, limits: Heights) -> Result<Vec<Scored>> {
-        let [low, high] = self.range(limits)?;
-        let mut boxes = Vec::new();
-        for (index, member) in self.members.iter().enumerate() {
+    /// Every place in an image of `size`, each height going to the member that covers it.
+    pub fn plans(&self, size: [usize; 2], [low, high]: [f32; 2]) -> Result<Plans> {
+        let plan = |(index, member): (usize, &Member)| {
             let from = if index == 0 { low } else { low.max(member.heights[0]) };
-            let is_last = index + 1 == self.members.len();
-            let to = if is_last { high } else { high.min(member.heights[1]) };
-            if from < to || (from == to && low == high) {
-                boxes.extend(
-                    member.detect(frame, [from, to])?.into_iter().filter_map(|found| limits.admit(found)),
-                );
+            let to = if index + 1 == self.members.len() { high } else { high.min(member.heights[1]) };
+            let has_heights = from < to || (from == to && low == high);
+            if has_heights {
+                pyramid(member.window(), size, [from, to], member.levels_per_octave)
+            } else {
+                Ok(Vec::new())
             }
+        };
+        self.members.iter().enumerate().map(plan).collect()
+    }
+
+    pub fn trimmed(&self, plans: &Plans, wanted: impl Fn(&Places) -> bool) -> Plans {
+        let trimmed = |(member, plan): (&Member, &Vec<Tile>)| {
+            let mut kept = Vec::new();
+            plan.iter().for_each(|tile| trim(tile, member.window(), &wanted, &mut kept));
+            kept
+        };
+        self.members.iter().zip(plans).map(trimmed).collect()
+    }
+
+    /// The plausible objects at the planned places, best first.
+    pub fn run(
+        &self,
+        frame: &Frame,
+        plans: &Plans,
+        limits: Heights,
+        is_plausible: impl Fn(&Rect) -> bool,
+    ) -> Result<Vec<Scored>> {
+        let mut boxes = Vec::new();
+        for (member, plan) in self.members.iter().zip(plans) {
+            boxes.extend(
+                member.run(frame, plan, &is_plausible)?.into_iter().filter_map(|found| limits.admit(found)),
+            );
         }
         Ok(self.suppression.apply(boxes, usize::MAX))
+    }
+
+    /// The objects anywhere in a frame, best first.
+    pub fn detect(&self, frame: &Frame, limits: Heights) -> Result<Vec<Scored>> {
+        self.run(frame, &self.plans(frame.size(), self.range(limits, 1.0)?)?, limits, |_| true)
     }
 }

@@ -67,7 +67,7 @@ impl Window {
     pub fn fit(&self, rect: &Rect, mirrored: bool) -> Pose {
         let [width, height] = self.object_size();
         let cell = (rect.width() * width + rect.height() * height) / (width * width + height * height);
-        let (x, y) = ((rect.x1 + rect.x2) / 2.0, (rect.y1 + rect.y2) / 2.0);
+        let [x, y] = rect.centre();
         Pose { x, y, cell_width: cell, cell_height: cell, mirrored }
     }
 

@@ -124,9 +124,9 @@ impl Pool {
         let [all_negative, all_positive] = [i32x16::splat(simd, totals[0]), i32x16::splat(simd, totals[1])];
         let (mut negative, mut positive) = (i32x16::splat(simd, 0), i32x16::splat(simd, 0));
         let (mut best_gain, mut best_bin) = (f32x16::splat(simd, -1.0), i32x16::splat(simd, 0));
-        for bin in 0..BINS {
-            negative += i32x16::from_slice(simd, &histograms[0][bin]);
-            positive += i32x16::from_slice(simd, &histograms[1][bin]);
+        for (bin, (negatives, positives)) in histograms[0].iter().zip(&histograms[1]).enumerate() {
+            negative += i32x16::from_slice(simd, negatives);
+            positive += i32x16::from_slice(simd, positives);
             let gain = purity(positive, negative) + purity(all_positive - positive, all_negative - negative);
             let improves = gain.simd_gt(best_gain);
             best_gain = improves.select(gain, best_gain);

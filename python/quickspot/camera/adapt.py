@@ -1,0 +1,83 @@
+"""Adapting a detector to one fixed camera."""
+
+from dataclasses import replace
+
+from ..data.frame_range import FrameRange
+from ..data.paths import PathLike
+from ..data.sources import Source
+from ..detector import Detector
+from ..images import Image
+from ..training.train import Progress
+
+FEWEST_OBJECTS = 20
+
+
+def adapt(
+    detector: Detector,
+    source: Source,
+    *,
+    frames: FrameRange = None,
+    annotations: PathLike | None = None,
+    label: str | None = None,
+    calibration: PathLike | None = None,
+    object_height: float | None = None,
+    region: PathLike | Image | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Detector:
+    """A new detector for the fixed camera that made `source`: faster there, and as a rule better.
+
+    It needs no labels, but uses those in `annotations`, of the class `label`. `calibration` is a Tsai or
+    OpenCV file to take the ground plane from; `object_height`, in its units, is otherwise measured. `region`
+    is a mask, light where objects' feet may be.
+    """
+    import numpy as np
+
+    from ..data.annotations import read_dataset
+    from ..training.geometry import measure_objects
+    from ..training.job import Job, generator
+    from ..training.scenes import Scenes
+    from .calibration_file import read_calibration
+    from .correction import SETTINGS, with_correction
+    from .footage import backgrounds, frame_size, sample_dataset, sample_source
+    from .self_labelling import sightings
+    from .viewing import camera_for, for_camera, read_region
+
+    if not isinstance(detector, Detector):
+        raise TypeError(f"adapt needs a Detector, as load gives, not {type(detector).__name__}")
+    if object_height is not None and not (calibration and 0 < object_height < np.inf):
+        raise ValueError("object_height must be above 0, and needs a calibration for its units")
+    report, random = progress or (lambda step, done, total: None), generator(seed)
+    lens = None if calibration is None else read_calibration(calibration)
+    if annotations is None:
+        footage = sample_source(source, frames, report)
+    else:
+        footage = sample_dataset(
+            read_dataset(annotations, source=str(source), label=label, frames=frames), report
+        )
+    size, notes = frame_size(footage), list(footage.notes)
+    mask = None if region is None else read_region(region, size)
+    scenes = Scenes.read(footage, SETTINGS, random, report, backgrounds(footage))
+
+    base = detector.record.model
+    if annotations is None:
+        seen = sightings(base, scenes, report)
+        boxes = np.concatenate([each.boxes[each.is_sure] for each in seen.values()])
+    else:
+        boxes = scenes.boxes()
+    camera = replace(camera_for(boxes, size, notes, lens, object_height), region=mask)
+    if annotations is None:
+        scenes = replace(
+            scenes, items=[seen[scene.image].labelled(scene, camera.plane) for scene in scenes.items]
+        )
+    model = for_camera(base, camera)
+    if scenes.object_count < FEWEST_OBJECTS:
+        notes.append(f"only {scenes.object_count} objects were seen, too few to learn the scene's look from")
+    else:
+        job = Job(
+            scenes, measure_objects(scenes, SETTINGS, any_size=False), random, report, notes, camera=camera
+        )
+        model = with_correction(
+            model, job, annotations is not None, "mirror=false" not in detector.record.settings
+        )
+    return Detector(replace(detector.record, model=model, held_out=None, notes=tuple(notes)))

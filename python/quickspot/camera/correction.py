@@ -1,0 +1,42 @@
+"""Adapting trees: a last stage, trained on one scene, that corrects the score by a bounded amount."""
+
+from dataclasses import replace
+
+from ..model import BoostedModel, Planes, Refiner, Stage, Suppression, TreeClassifier
+from ..settings import Trees
+from ..training.boosting import Recipe
+from ..training.candidates import plane_names
+from ..training.job import Job
+from ..training.learner import Learner
+from ..training.mining import mine, near_misses, random_negatives
+from ..training.picks import Jitter, pick_objects
+from ..training.refinement import train_refiner
+
+SETTINGS = Trees(features=("colour", "haar", "hog", "background"))
+RECIPE = Recipe(trees=256, depth=3, shrinkage=0.15, candidates=128, working_set=1500, enough_loss=1e-3)
+POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
+JITTER = Jitter(0.4, 0.05, 0.05)
+# The most that the correction changes the log-odds: a detector's own labels earn less trust than real ones.
+REACH_UNLABELLED, REACH_LABELLED = 3.0, 8.0
+GAIN = 1.0
+
+
+def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool) -> BoostedModel:
+    window = job.objects.window(2, job.objects.usual_height, margin=2)
+    planes = Planes(window, plane_names(SETTINGS.features, job.scenes.has_colour, cheap=True))
+    positives = pick_objects(job, POSITIVES, MOST_COPIES)
+    learner = Learner(job, replace(SETTINGS, mirror=mirror), planes, positives, JITTER, 2 * NEGATIVES)
+    negatives = near_misses(job, NEGATIVES // 4).joined(random_negatives(job, NEGATIVES // 4))
+    for member in model.members:
+        proposer = replace(member, stages=member.stages[:1])
+        negatives = negatives.joined(mine(job, proposer, NEGATIVES // len(model.members), "Mining the scene"))
+    forest = learner.learn(negatives, RECIPE, "Learning the scene").forest
+    # Its own boxes would teach a detector only the habits that it has.
+    refiner = train_refiner(job, planes, Jitter(0.6, 0.08, 0.04), mirror) if labelled else Refiner()
+    reach = REACH_LABELLED if labelled else REACH_UNLABELLED
+    stage = Stage(
+        TreeClassifier(planes, forest, refiner), Suppression(1.0), GAIN * RECIPE.unit, carry=1.0, reach=reach
+    )
+    return replace(
+        model, members=tuple(replace(member, stages=(*member.stages, stage)) for member in model.members)
+    )

@@ -1,0 +1,102 @@
+"""A bounded sample of one camera's frames, and what the scene looks like behind them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .. import _core
+from ..data.dataset import Dataset, LabelledImage
+from ..data.frame_range import FrameRange, frame_slice
+from ..data.sources import Source, is_live, read_frames
+from ..images import Image
+from ..training.train import Progress
+
+MOST_FRAMES = 160
+MOST_BYTES = 400 << 20
+# A live source has no end, so this is as much of it as is watched unless frames are given.
+LIVE_FRAMES = 3000
+# One background is the median of this many samples, and serves at least this many frames: long enough for
+# most who stand still to have moved on, and short enough to follow the daylight.
+MEDIAN_OF = 11
+BACKGROUND_FRAMES = 4000
+
+
+def sample_source(source: Source, frames: FrameRange, report: Progress) -> Dataset:
+    """Frames at even steps across all of `source`, whose length need not be known, with no boxes."""
+    chosen = frame_slice(frames)
+    if is_live(source) and chosen.stop is None:
+        chosen = slice(chosen.start, (chosen.start or 0) + LIVE_FRAMES, chosen.step)
+    kept: list[LabelledImage] = []
+    step = 1
+    for index, frame in enumerate(read_frames(source, chosen)):
+        if index % step == 0:
+            kept.append(LabelledImage(frame.image, frame=frame.number))
+            if len(kept) > _most_frames(frame.image):
+                kept, step = kept[::2], 2 * step
+        report("Watching", index + 1, 0)
+    return Dataset(kept, in_time_order=True)
+
+
+def sample_dataset(dataset: Dataset, report: Progress) -> Dataset:
+    """The data set with at most so many of its frames, evenly spread, in memory. Other negatives stay."""
+    if dataset.patches:
+        raise ValueError("a fixed camera needs whole frames with boxes, not patches")
+    count = (
+        max(
+            index for index, image in enumerate(dataset.images) if image.frame is not None or len(image.boxes)
+        )
+        + 1
+    )
+    most = _most_frames(next(dataset.pixels([0])))
+    indices = np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+    frames = []
+    for index, pixels in zip(indices, dataset.pixels(indices), strict=True):
+        image = dataset.images[index]
+        frames.append(replace(image, source=pixels, frame=index if image.frame is None else image.frame))
+        report("Reading frames", len(frames), len(indices))
+    return replace(dataset, images=[*frames, *dataset.images[count:]], in_time_order=True)
+
+
+def frame_size(footage: Dataset) -> tuple[int, int]:
+    """The width and height that all of a camera's frames must have."""
+    (height, width), *others = sorted({pixels.shape[:2] for pixels in _frames(footage)})
+    if others:
+        raise ValueError(
+            f"a camera's frames have one size, not {width}x{height} and {others[0][1]}x{others[0][0]}"
+        )
+    return width, height
+
+
+def backgrounds(footage: Dataset) -> list[_core.Frame]:
+    """For each frame, the median of those around it."""
+    frames = _frames(footage)
+    span = (footage.images[len(frames) - 1].frame or 0) - (footage.images[0].frame or 0)
+    parts = max(1, min(span // BACKGROUND_FRAMES, len(frames) // MEDIAN_OF))
+    result = []
+    for part in np.array_split(np.arange(len(frames)), parts):
+        chosen = part[np.linspace(0, len(part) - 1, min(len(part), MEDIAN_OF)).round().astype(int)]
+        result += [_core.Frame(_median([frames[index] for index in chosen]), True)] * len(part)
+    return result
+
+
+def _frames(footage: Dataset) -> list[Image]:
+    return [
+        image.source
+        for image in footage.images
+        if image.frame is not None and not isinstance(image.source, str)
+    ]
+
+
+def _most_frames(example: Image) -> int:
+    return max(MEDIAN_OF, min(MOST_FRAMES, MOST_BYTES // example.nbytes))
+
+
+def _median(images: Sequence[Image]) -> Image:
+    # Exchanging whole images is many times faster than np.median, which sorts each pixel alone.
+    ranked = list(np.broadcast_arrays(*map(np.atleast_3d, images)))
+    for _ in range(len(ranked) // 2 + 1):
+        largest = ranked.pop()
+        for index, other in enumerate(ranked):
+            ranked[index], largest = np.minimum(other, largest), np.maximum(other, largest)
+    return np.asarray(largest, np.uint8)

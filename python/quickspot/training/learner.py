@@ -1,0 +1,39 @@
+"""Training one forest again and again, as negatives are added."""
+
+from functools import partial
+
+from ..model import Planes
+from ..settings import Trees
+from .boosting import Boosted, Recipe, boost
+from .candidates import Candidates
+from .job import Job
+from .picks import Jitter, Picks, poses_at, read_samples
+from .samples import Samples
+
+
+class Learner:
+    """One stage's samples, and the forests trained on them as negatives are added."""
+
+    def __init__(
+        self, job: Job, settings: Trees, planes: Planes, positives: Picks, jitter: Jitter, most_negatives: int
+    ) -> None:
+        self._job, self._settings, self._planes, self._jitter = job, settings, planes, jitter
+        self._sampler = planes.compile()
+        self._candidates = Candidates(planes, settings.features, job.random)
+        self._last: Boosted | None = None
+        self.samples = Samples(self._sampler.feature_count + 1, len(positives), most_negatives)
+        self._add(positives, jitter)
+
+    def learn(self, negatives: Picks, recipe: Recipe, step: str) -> Boosted:
+        if self._last:
+            self.samples.make_room(len(negatives), self._last.traces[-1])
+        # Stretched like the positives, or the trees would learn the stretching.
+        self._add(negatives, Jitter(stretch=self._jitter.stretch * 0.5))
+        self._last = boost(
+            self.samples, recipe, self._candidates, self._job.random, partial(self._job.report, step)
+        )
+        return self._last
+
+    def _add(self, picks: Picks, jitter: Jitter) -> None:
+        poses = poses_at(picks, self._planes.window, jitter, self._settings.mirror, self._job.random)
+        self.samples.add(read_samples(self._job.scenes, picks, poses, self._sampler))

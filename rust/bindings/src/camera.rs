@@ -1,0 +1,94 @@
+//! Fixed cameras and their streams.
+
+use std::sync::{Mutex, PoisonError};
+
+use numpy::{PyArray2, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use quickspot_core::camera::{self, GroundPlane, Memory, Region, View};
+use quickspot_core::frame::Channel;
+use quickspot_core::scan::Heights;
+
+use crate::boxes::{BoxArrays, box_arrays};
+use crate::convert::{Outcome, elements, matrix, rows};
+use crate::scan::{Model, with_frame};
+
+#[pyclass(frozen, module = "quickspot._core")]
+pub struct Camera(pub camera::Camera);
+
+#[pymethods]
+impl Camera {
+    #[new]
+    fn new(
+        size: [usize; 2],
+        plane: Option<([f32; 3], [f32; 2])>,
+        region: Option<PyReadonlyArray2<'_, u8>>,
+        memory: [f32; 3],
+    ) -> Outcome<Self> {
+        let plane = plane.map(|(coefficients, band)| GroundPlane::new(coefficients, band)).transpose()?;
+        let region =
+            region.map(|mask| Region::new(elements(&mask).iter().map(|&value| value > 0), mask.shape()[1]));
+        let view = View::new(size, plane, region.transpose()?)?;
+        Ok(Self(camera::Camera { view, memory: Memory::new(memory[0], memory[1], memory[2])? }))
+    }
+}
+
+#[pyclass(frozen, module = "quickspot._core")]
+struct Watch {
+    watch: Mutex<camera::Watch>,
+    uses_chroma: bool,
+}
+
+#[pymethods]
+impl Watch {
+    #[new]
+    fn new(model: &Model, camera: &Camera, min: Option<f32>, max: Option<f32>) -> Self {
+        let watch = camera::Watch::new(model.0.clone(), camera.0.clone(), Heights { min, max });
+        Self { watch: Mutex::new(watch), uses_chroma: model.0.uses_chroma() }
+    }
+
+    fn detect<'py>(&self, image: PyReadonlyArrayDyn<'py, u8>) -> Outcome<BoxArrays<'py>> {
+        let found = with_frame(&image, self.uses_chroma, |frame| {
+            self.watch.lock().unwrap_or_else(PoisonError::into_inner).detect(frame)
+        })?;
+        box_arrays(image.py(), &found)
+    }
+}
+
+/// The running background alone, to compare with its reference.
+#[pyclass(module = "quickspot._core")]
+#[derive(Default)]
+struct Background(Option<camera::Background>);
+
+#[pymethods]
+impl Background {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    /// The image's foreground, at half size. The background then learns from it, except under `objects`.
+    fn advance<'py>(
+        &mut self,
+        image: PyReadonlyArrayDyn<'py, u8>,
+        objects: PyReadonlyArray2<'py, f32>,
+    ) -> Outcome<Bound<'py, PyArray2<u8>>> {
+        let objects = rows::<_, 4>("objects", &objects)?;
+        let (values, shape) = with_frame(&image, true, |mut frame| {
+            let background = self.0.get_or_insert_with(|| camera::Background::new(&frame, false));
+            background.subtract(&mut frame)?;
+            background.learn(&frame, objects.into_iter().map(Into::into));
+            let half = frame.octave(Channel::Foreground, 2.0);
+            Ok(half
+                .map(|half| (half.data[..half.width * half.height].to_vec(), [half.height, half.width]))
+                .unwrap_or_default())
+        })?;
+        matrix(image.py(), values, shape)
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("UNKNOWN_FOREGROUND", camera::UNKNOWN)?;
+    module.add_class::<Camera>()?;
+    module.add_class::<Background>()?;
+    module.add_class::<Watch>()
+}

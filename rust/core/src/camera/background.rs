@@ -1,0 +1,110 @@
+//! A running background at half size: a byte for each channel of each pixel, and the pixel's age.
+//!
+//! A pixel is known once it has held still for a few frames. From then on it steps one grey level toward
+//! each frame, and so follows the median. Under a detected object it does neither, so that someone who
+//! stands still is not absorbed, and someone in the first frame leaves no ghost.
+
+use fearless_simd::prelude::*;
+
+use crate::boxes::Rect;
+use crate::frame::{Channel, Frame, Pixels};
+use crate::{Result, ensure, with_simd};
+
+/// The foreground where the background is not known: between what is clearly one and the other.
+pub const UNKNOWN: u8 = 96;
+const KNOWN_AGE: u8 = 5;
+/// A difference up to this is noise. Past it, foreground rises by 8 for each grey level.
+const NOISE: u8 = 6;
+/// A pixel that differs by more than this has changed.
+const CHANGE: u8 = 16;
+/// When more than this share of the known pixels change at once, the light has, or the camera has moved.
+const MOST_CHANGED: f32 = 0.5;
+
+pub struct Background {
+    channels: Vec<Vec<u8>>,
+    ages: Vec<u8>,
+    /// The last frame's largest difference over the channels, chroma counting double.
+    differences: Vec<u8>,
+    width: usize,
+}
+
+fn halves(frame: &Frame) -> impl Iterator<Item = &[u8]> {
+    let octaves = [Channel::Luma, Channel::Blue, Channel::Red].map(|channel| frame.octave(channel, 2.0));
+    octaves.into_iter().flatten().map(|octave| &octave.data[..octave.width * octave.height])
+}
+
+impl Background {
+    /// Starts from `frame`, which is trusted only if it is known to be empty.
+    pub fn new(frame: &Frame, is_empty: bool) -> Self {
+        let channels: Vec<_> = halves(frame).map(<[u8]>::to_vec).collect();
+        let (count, age) = (channels[0].len(), if is_empty { KNOWN_AGE } else { 0 });
+        Self {
+            channels,
+            ages: vec![age; count],
+            differences: vec![0; count],
+            width: frame.width().div_ceil(2),
+        }
+    }
+
+    /// Gives `frame` its foreground channel.
+    pub fn subtract(&mut self, frame: &mut Frame) -> Result<()> {
+        let height = self.ages.len() / self.width;
+        ensure!(
+            [frame.width(), frame.height()].map(|side| side.div_ceil(2)) == [self.width, height],
+            "a frame and its background must have one size"
+        );
+        let foreground = with_simd!(simd => self.foreground(simd, frame));
+        frame.attach(
+            Channel::Foreground,
+            Frame::new(Pixels::new(&foreground, self.width, height, 1)?, false)?,
+            1,
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn foreground<S: Simd>(&mut self, _: S, frame: &Frame) -> Vec<u8> {
+        self.differences.fill(0);
+        for (channel, (usual, now)) in self.channels.iter().zip(halves(frame)).enumerate() {
+            let doubling = if channel == 0 { 0 } else { u8::MAX };
+            for ((largest, &usual), &now) in self.differences.iter_mut().zip(usual).zip(now) {
+                let difference = usual.abs_diff(now);
+                *largest = (*largest).max(difference.saturating_add(difference & doubling));
+            }
+        }
+        let (mut known, mut changed) = (0u32, 0u32);
+        for (&difference, &age) in self.differences.iter().zip(&self.ages) {
+            known += u32::from(age >= KNOWN_AGE);
+            changed += u32::from((age >= KNOWN_AGE) & (difference > CHANGE));
+        }
+        if changed as f32 > MOST_CHANGED * known as f32 {
+            self.ages.fill(0);
+        }
+        let mut foreground = vec![0; self.ages.len()];
+        for ((value, &difference), &age) in foreground.iter_mut().zip(&self.differences).zip(&self.ages) {
+            *value = if age < KNOWN_AGE { UNKNOWN } else { difference.saturating_sub(NOISE).min(31) << 3 };
+        }
+        foreground
+    }
+
+    /// Learns from the frame that was last subtracted, except under `objects`.
+    pub fn learn(&mut self, frame: &Frame, objects: impl Iterator<Item = Rect>) {
+        let mut free = vec![true; self.ages.len()];
+        objects.for_each(|rect| rect.paint(&mut free, self.width, 2.0, false));
+        with_simd!(simd => self.learn_where(simd, frame, &free));
+    }
+
+    #[inline(always)]
+    fn learn_where<S: Simd>(&mut self, _: S, frame: &Frame, free: &[bool]) {
+        for (usual, now) in self.channels.iter_mut().zip(halves(frame)) {
+            for (((usual, &now), &age), &free) in usual.iter_mut().zip(now).zip(&self.ages).zip(free) {
+                let step = if age < KNOWN_AGE { u8::MAX } else { u8::from(free) };
+                *usual = now.max(usual.saturating_sub(step)).min(usual.saturating_add(step));
+            }
+        }
+        for ((age, &difference), &free) in self.ages.iter_mut().zip(&self.differences).zip(free) {
+            let is_steady = (*age >= KNOWN_AGE) | (free & (difference <= CHANGE));
+            *age = if is_steady { (*age + 1).min(KNOWN_AGE) } else { 0 };
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The places and sizes at which one camera can see objects. An object's place is its feet: the middle of
+//! its box's bottom edge.
+
+use crate::boxes::Rect;
+use crate::{Result, ensure};
+
+/// Height in pixels as a linear function of the feet's position, which is exact for upright objects of
+/// one size on flat ground, seen by a level camera, and close for a tilted one.
+#[derive(Clone, Copy)]
+pub struct GroundPlane {
+    /// The factors of x, y and 1.
+    coefficients: [f32; 3],
+    /// The least and the most that a real height is of the expected one.
+    band: [f32; 2],
+}
+
+impl GroundPlane {
+    pub fn new(coefficients: [f32; 3], band: [f32; 2]) -> Result<Self> {
+        ensure!(coefficients.iter().all(|value| value.is_finite()), "a ground plane must be finite");
+        ensure!(
+            0.0 < band[0] && band[0] <= band[1] && band[1].is_finite(),
+            "a ground plane's band cannot be {band:?}"
+        );
+        Ok(Self { coefficients, band })
+    }
+
+    fn allows(&self, feet: &Rect, heights: [f32; 2]) -> bool {
+        let [a, b, c] = self.coefficients;
+        let middle = a * (feet.x1 + feet.x2) / 2.0 + b * (feet.y1 + feet.y2) / 2.0 + c;
+        let spread = (a.abs() * feet.width() + b.abs() * feet.height()) / 2.0;
+        heights[1] >= self.band[0] * (middle - spread) && heights[0] <= self.band[1] * (middle + spread)
+    }
+}
+
+/// A mask that spans the frame, at any resolution, as a table of sums.
+#[derive(Clone)]
+pub struct Region {
+    sums: Vec<u32>,
+    columns: usize,
+    rows: usize,
+}
+
+impl Region {
+    pub fn new(mask: impl ExactSizeIterator<Item = bool>, columns: usize) -> Result<Self> {
+        let count = mask.len();
+        ensure!(
+            (1..1 << 31).contains(&count) && count.is_multiple_of(columns),
+            "a mask of {count} values cannot have {columns} columns"
+        );
+        let (mut sums, mut mask) = (vec![0; (columns + 1) * (count / columns + 1)], mask);
+        for row in 1..=count / columns {
+            let (above, here) = sums[(row - 1) * (columns + 1)..].split_at_mut(columns + 1);
+            let mut run = 0;
+            for ((sum, above), is_set) in here[1..=columns].iter_mut().zip(&above[1..]).zip(mask.by_ref()) {
+                run += u32::from(is_set);
+                *sum = above + run;
+            }
+        }
+        Ok(Self { sums, columns, rows: count / columns })
+    }
+
+    /// The share that is set of the cells that `rect` touches, or of the nearest ones, in a frame of `size`.
+    pub fn share(&self, rect: &Rect, size: [f32; 2]) -> f32 {
+        let cell = |at: f32, side: f32, count: usize| ((at * (count as f32 / side)) as usize).min(count - 1);
+        let (x1, y1) = (cell(rect.x1, size[0], self.columns), cell(rect.y1, size[1], self.rows));
+        let x2 = cell(rect.x2, size[0], self.columns).max(x1) + 1;
+        let y2 = cell(rect.y2, size[1], self.rows).max(y1) + 1;
+        let sum = |x: usize, y: usize| self.sums[y * (self.columns + 1) + x];
+        (sum(x2, y2) - sum(x1, y2) - (sum(x2, y1) - sum(x1, y1))) as f32 / ((x2 - x1) * (y2 - y1)) as f32
+    }
+}
+
+#[derive(Clone)]
+pub struct View {
+    size: [f32; 2],
+    plane: Option<GroundPlane>,
+    region: Option<Region>,
+}
+
+/// Frames whose shapes differ by less than this are one picture at two sizes.
+const SHAPE_TOLERANCE: f32 = 0.02;
+
+impl View {
+    pub fn new(size: [usize; 2], plane: Option<GroundPlane>, region: Option<Region>) -> Result<Self> {
+        ensure!(size[0] > 0 && size[1] > 0, "a camera's frames cannot be {}x{}", size[0], size[1]);
+        Ok(Self { size: size.map(|side| side as f32), plane, region })
+    }
+
+    /// How many times larger frames of `size` are than those that the view was made from.
+    pub fn scale_of(&self, size: [usize; 2]) -> Result<f32> {
+        let [across, down] = [0, 1].map(|axis| size[axis] as f32 / self.size[axis]);
+        ensure!(
+            (across / down - 1.0).abs() <= SHAPE_TOLERANCE,
+            "this model is for one camera's frames of {}x{}, and {}x{} is another shape",
+            self.size[0],
+            self.size[1],
+            size[0],
+            size[1]
+        );
+        Ok(down)
+    }
+
+    /// Whether some object could stand in `feet` with one of `heights`, in a frame `scale` times the size.
+    pub fn allows(&self, feet: &Rect, heights: [f32; 2], scale: f32) -> bool {
+        let feet = feet.corners().map(|edge| edge / scale).into();
+        self.plane.is_none_or(|plane| plane.allows(&feet, heights.map(|height| height / scale)))
+            && self.region.as_ref().is_none_or(|region| region.share(&feet, self.size) > 0.0)
+    }
+
+    pub fn allows_box(&self, rect: &Rect, scale: f32) -> bool {
+        let [x, _] = rect.centre();
+        self.allows(&[x, rect.y2, x, rect.y2].into(), [rect.height(); 2], scale)
+    }
+}
