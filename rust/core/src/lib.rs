@@ -11,6 +11,8 @@ pub mod frame;
 pub mod planes;
 pub mod resample;
 pub mod scan;
+pub mod features;
+pub mod integral;
 pub mod simd;
 pub mod threads;
 pub mod trees;

@@ -1,0 +1,178 @@
+//! Integral tensors: at each corner of a lattice, the sums of several channels above and left of it.
+//!
+//! Entries wrap, so a rectangle's sum is exact whenever that sum itself fits, however large the image.
+//! A lattice with corners every `step` pixels takes 1 / step² of the memory.
+
+use super::columns::{CHUNK, Columns, Sum};
+use super::lanes::{LANES, each};
+use super::{Region, checked_len};
+use crate::{Result, ensure};
+
+#[derive(Clone, Copy, PartialEq)]
+struct Layout {
+    width: usize,
+    height: usize,
+    depth: usize,
+    /// The step is 2 to this power.
+    shift: u32,
+}
+
+impl Layout {
+    fn corners(self) -> usize {
+        ((self.width >> self.shift) + 1) * ((self.height >> self.shift) + 1)
+    }
+}
+
+/// One image's tensor, ordered by row, column and channel.
+pub struct Table<T> {
+    sums: Vec<[T; 1]>,
+    layout: Layout,
+}
+
+impl<T: Sum> Table<T> {
+    /// `add_row` adds the channels of each pixel in a row to that pixel's column.
+    pub(super) fn accumulate(
+        size: Region,
+        depth: usize,
+        step: usize,
+        add_row: &mut dyn FnMut(usize, &mut Columns<T>),
+    ) -> Result<Self> {
+        ensure!(step.is_power_of_two() && step <= 64, "step must be a power of two up to 64, not {step}");
+        let (width, height) = (size.width(), size.height());
+        let len = checked_len::<T>("the table", &[height / step + 1, width / step + 1, depth])?;
+        checked_len::<T>("a row of the table", &[width, depth + CHUNK])?;
+        let mut sums = vec![[T::default()]; len + CHUNK];
+        let mut columns = Columns::new(width, depth);
+        for y in 1..=height {
+            add_row(y - 1, &mut columns);
+            if y % step == 0 {
+                columns.integrate(step, sums[y / step * (width / step + 1) * depth..].as_flattened_mut());
+            }
+        }
+        Ok(Self { sums, layout: Layout { width, height, depth, shift: step.ilog2() } })
+    }
+
+    /// A table of one channel, as [`crate::integral`] fills them.
+    pub(super) fn zeros(size: Region) -> Result<Self> {
+        let (width, height) = (size.width(), size.height());
+        let sums = vec![[T::default()]; checked_len::<T>("the table", &[height + 1, width + 1])?];
+        Ok(Self { sums, layout: Layout { width, height, depth: 1, shift: 0 } })
+    }
+
+    pub(super) fn entries_mut(&mut self) -> &mut [T] {
+        self.sums.as_flattened_mut()
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> View<'_, T, 1> {
+        View { sums: &self.sums, pitch: self.layout.depth, layout: self.layout }
+    }
+}
+
+/// The tensors of many samples, in groups of [`LANES`], ordered by row, column, group, channel and lane.
+/// Reading one rectangle in group after group thus streams through memory.
+pub struct Stack<T> {
+    sums: Vec<[T; LANES]>,
+    groups: usize,
+    layout: Layout,
+}
+
+impl<T: Sum> Stack<T> {
+    /// Room for `samples` tables shaped like `model`, all zero.
+    pub fn new(model: &Table<T>, samples: usize) -> Result<Self> {
+        let (layout, groups) = (model.layout, samples.div_ceil(LANES));
+        let len =
+            checked_len::<[T; LANES]>("the stack of tables", &[layout.corners(), groups, layout.depth])?;
+        Ok(Self { sums: vec![[T::default(); LANES]; len], groups, layout })
+    }
+
+    /// Replaces the samples from `first` on. Whole groups at a time go fastest.
+    pub fn put(&mut self, first: usize, tables: &[Table<T>]) -> Result<()> {
+        let (depth, room) = (self.layout.depth, self.groups * LANES);
+        ensure!(first.saturating_add(tables.len()) <= room, "the stack has room for only {room} samples");
+        ensure!(tables.iter().all(|table| table.layout == self.layout), "stacked tables must have one shape");
+        for (corner, groups) in self.sums.chunks_exact_mut((self.groups * depth).max(1)).enumerate() {
+            for (sample, table) in (first..).zip(tables) {
+                let channels = &mut groups[sample / LANES * depth..][..depth];
+                for (lanes, &[sum]) in channels.iter_mut().zip(&table.sums[corner * depth..]) {
+                    lanes[sample % LANES] = sum;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn groups(&self) -> impl Iterator<Item = View<'_, T, LANES>> {
+        let (layout, pitch) = (self.layout, self.groups * self.layout.depth);
+        (0..self.groups).map(move |group| View { sums: &self.sums[group * layout.depth..], pitch, layout })
+    }
+}
+
+/// What the families read: one image's tensor, or those of one group of a stack.
+#[derive(Clone, Copy)]
+pub struct View<'a, T, const L: usize> {
+    sums: &'a [[T; L]],
+    /// The distance from one corner to the next.
+    pitch: usize,
+    layout: Layout,
+}
+
+impl<T: Sum, const L: usize> View<'_, T, L> {
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        self.layout.depth
+    }
+
+    #[inline(always)]
+    pub fn step(&self) -> usize {
+        1 << self.layout.shift
+    }
+
+    /// Refuses a region that is empty, outside the table, off its lattice or over `max_side` long.
+    pub(super) fn check(&self, region: Region, max_side: usize) -> Result<()> {
+        let (Layout { width, height, .. }, step) = (self.layout, self.step());
+        region.require("a table", step, step)?;
+        ensure!(
+            region.x2 <= width && region.y2 <= height,
+            "region {region} reaches outside the {width}x{height} table"
+        );
+        ensure!(
+            (region.x1 | region.y1 | region.x2 | region.y2).is_multiple_of(step),
+            "region {region} must have its corners on multiples of {step}"
+        );
+        ensure!(
+            region.width().max(region.height()) <= max_side,
+            "region {region} is too large: this table sums up to {max_side}x{max_side}"
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn corner(&self, x: usize, y: usize, depth: usize) -> &[[T; L]] {
+        let Layout { width, shift, .. } = self.layout;
+        &self.sums[((y >> shift) * ((width >> shift) + 1) + (x >> shift)) * self.pitch..][..depth]
+    }
+
+    /// The first and the last corner less the other two, in a table of one channel.
+    #[inline(always)]
+    pub(super) fn between(&self, corners: [(usize, usize); 4]) -> [T; L] {
+        let at = |index: usize| {
+            &self.sums[(corners[index].1 * (self.layout.width + 1) + corners[index].0) * self.pitch]
+        };
+        let (a, b, c, d) = (at(0), at(1), at(2), at(3));
+        each(|l| a[l].wrapping_add(&d[l]).wrapping_sub(&b[l]).wrapping_sub(&c[l]))
+    }
+
+    /// Each channel's sum over `region`, converted. `out` has one entry a channel.
+    #[inline(always)]
+    pub(super) fn sums<U>(&self, region: Region, out: &mut [[U; L]], convert: impl Fn(T) -> U) {
+        let (Region { x1, y1, x2, y2 }, depth) = (region, out.len());
+        debug_assert_eq!(depth, self.depth());
+        let (a, b) = (self.corner(x1, y1, depth).as_flattened(), self.corner(x2, y1, depth).as_flattened());
+        let (c, d) = (self.corner(x1, y2, depth).as_flattened(), self.corner(x2, y2, depth).as_flattened());
+        for (at, slot) in out.as_flattened_mut().iter_mut().enumerate() {
+            *slot = convert(a[at].wrapping_add(&d[at]).wrapping_sub(&b[at]).wrapping_sub(&c[at]));
+        }
+    }
+}
