@@ -16,5 +16,6 @@ pub mod integral;
 pub mod simd;
 pub mod threads;
 pub mod trees;
+pub mod weak;
 
 pub use error::{Error, Result};
