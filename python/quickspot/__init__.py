@@ -1,6 +1,6 @@
 """Train an object detector in seconds and run it at hundreds of frames a second on one CPU core."""
 
-from . import runtime
+from . import features, runtime
 from ._core import __version__
 from .camera.adapt import adapt
 from .data.annotations import read_dataset
@@ -34,6 +34,7 @@ __all__ = [
     "detect_to_files",
     "draw",
     "evaluate",
+    "features",
     "load",
     "read_dataset",
     "read_frames",

@@ -5,9 +5,11 @@ use pyo3::prelude::*;
 mod boxes;
 mod camera;
 mod convert;
+mod features;
 mod runtime;
 mod scan;
 mod trees;
+mod weak;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -15,5 +17,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     camera::register(module)?;
     scan::register(module)?;
     trees::register(module)?;
+    features::register(module)?;
+    weak::register(module)?;
     runtime::register(module)
 }
