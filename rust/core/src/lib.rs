@@ -7,12 +7,12 @@
 pub mod boxes;
 pub mod camera;
 mod error;
+pub mod features;
 pub mod frame;
+pub mod integral;
 pub mod planes;
 pub mod resample;
 pub mod scan;
-pub mod features;
-pub mod integral;
 pub mod simd;
 pub mod threads;
 pub mod trees;
