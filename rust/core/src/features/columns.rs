@@ -14,31 +14,37 @@ pub const CHUNK: usize = 16;
 
 /// Each pixel column's sums over the rows so far, from which a row of the tensor follows.
 pub struct Columns<T> {
-    sums: Vec<T>,
+    /// Ordered by chunk, column and channel, so that every pass along a row is contiguous.
+    sums: Vec<[T; CHUNK]>,
+    width: usize,
     depth: usize,
 }
 
 impl<T: Sum> Columns<T> {
     pub fn new(width: usize, depth: usize) -> Self {
-        Self { sums: vec![T::default(); width * depth.next_multiple_of(CHUNK)], depth }
+        Self { sums: vec![[T::default(); CHUNK]; width * depth.div_ceil(CHUNK)], width, depth }
     }
 
-    /// Each column's channels, padded to whole chunks.
+    /// One chunk of channels in every column.
     #[inline(always)]
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
-        self.sums.chunks_exact_mut(self.depth.next_multiple_of(CHUNK))
+    pub fn chunk_mut(&mut self, chunk: usize) -> &mut [[T; CHUNK]] {
+        &mut self.sums[chunk * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, x: usize, channel: usize, value: T) {
+        let sum = &mut self.sums[channel / CHUNK * self.width + x][channel % CHUNK];
+        *sum = sum.wrapping_add(&value);
     }
 
     /// Writes `depth` sums for every `step`th corner. It may overwrite up to [`CHUNK`] entries more.
     pub fn integrate(&self, step: usize, row: &mut [T]) {
-        let (depth, chunks, sums) =
-            (self.depth, self.depth.div_ceil(CHUNK), self.sums.as_chunks::<CHUNK>().0);
+        let depth = self.depth;
         // The last chunk spills into the next corner's first, so that one is written afterwards.
-        with_simd!(_ => for chunk in (0..chunks).rev() {
+        with_simd!(_ => for (chunk, columns) in self.sums.chunks_exact(self.width).enumerate().rev() {
             let (mut total, mut at) = ([T::default(); CHUNK], chunk * CHUNK);
             row[at..][..CHUNK].copy_from_slice(&total);
-            for (x, column) in sums.chunks_exact(chunks).enumerate() {
-                let column = &column[chunk];
+            for (x, column) in columns.iter().enumerate() {
                 total = each(|l| total[l].wrapping_add(&column[l]));
                 if (x + 1) & (step - 1) == 0 {
                     at += depth;

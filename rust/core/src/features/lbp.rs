@@ -147,7 +147,12 @@ impl Lbp {
         regions.fill(out, bins, if sweeps { per_sweep } else { 256 }, |_, regions, out| {
             out.fill(0);
             if sweeps {
-                sweep(regions, bins, &mut |y, columns| count(&labels[y * bounds.width()..], columns), out);
+                sweep(
+                    regions,
+                    bins,
+                    &mut |y, columns| count(&labels[y * bounds.width()..][..bounds.width()], columns),
+                    out,
+                );
                 return Ok(());
             }
             for (region, counts) in regions.iter().zip(out.chunks_exact_mut(bins)) {
@@ -164,7 +169,9 @@ impl Lbp {
     pub fn table(&self, image: Pixels<'_>, step: usize) -> Result<Table<u16>> {
         let (bins, size) = (self.bins()?, image.whole());
         let labels = self.label_plane(image, size)?;
-        Table::accumulate(size, bins, step, &mut |y, columns| count(&labels[y * size.width()..], columns))
+        Table::accumulate(size, bins, step, &mut |y, columns| {
+            count(&labels[y * size.width()..][..size.width()], columns)
+        })
     }
 
     pub fn check<const L: usize>(&self, table: View<'_, u16, L>, region: Region) -> Result<()> {
@@ -181,8 +188,8 @@ impl Lbp {
 
 /// Adds a row of labels to the columns' histograms.
 fn count<T: Sum + One>(labels: &[u16], columns: &mut Columns<T>) {
-    for (column, &label) in columns.iter_mut().zip(labels) {
-        column[usize::from(label)] = column[usize::from(label)].wrapping_add(&T::one());
+    for (x, &label) in labels.iter().enumerate() {
+        columns.add(x, label.into(), T::one());
     }
 }
 

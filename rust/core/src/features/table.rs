@@ -38,6 +38,7 @@ impl<T: Sum> Table<T> {
         add_row: &mut dyn FnMut(usize, &mut Columns<T>),
     ) -> Result<Self> {
         ensure!(step.is_power_of_two() && step <= 64, "step must be a power of two up to 64, not {step}");
+        size.require("a table", 1, 1)?;
         let (width, height) = (size.width(), size.height());
         let len = checked_len::<T>("the table", &[height / step + 1, width / step + 1, depth])?;
         checked_len::<T>("a row of the table", &[width, depth + CHUNK])?;

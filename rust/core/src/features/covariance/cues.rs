@@ -92,10 +92,10 @@ impl Source {
         self.pack(y, packed);
         with_simd!(simd => for (chunk, [first, second]) in self.factors.iter().enumerate() {
             let (first, second) = (u8x64::load_array_ref(simd, first), u8x64::load_array_ref(simd, second));
-            for (column, pixel) in columns.iter_mut().zip(&*packed) {
+            for (column, pixel) in columns.chunk_mut(chunk).iter_mut().zip(&*packed) {
                 let cues = u32x16::block_splat(u32x4::load_array_ref(simd, pixel));
                 let products = cues.swizzle_dyn_within_blocks(first) * cues.swizzle_dyn_within_blocks(second);
-                for (sum, product) in column[chunk * CHUNK..][..CHUNK].iter_mut().zip(products.to_array()) {
+                for (sum, product) in column.iter_mut().zip(products.to_array()) {
                     *sum = sum.wrapping_add(&product.as_());
                 }
             }

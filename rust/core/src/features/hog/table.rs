@@ -26,11 +26,11 @@ impl Quarters {
         let (bins, mut votes) = (self.orientations.bins(), Votes::new(self.orientations, size.width()));
         Table::<u32>::accumulate(size, bins, step, &mut |y, columns| {
             votes.cast(field, y);
-            for (x, column) in columns.iter_mut().enumerate() {
+            for x in 0..size.width() {
                 let bin = votes.bin[x] as usize;
                 let next = if bin + 1 == bins { 0 } else { bin + 1 };
                 for (bin, vote) in [(bin, votes.lower[x]), (next, votes.upper[x])] {
-                    column[bin] = column[bin].wrapping_add((vote * UNIT + 0.5).min(MAX_VOTE) as u32);
+                    columns.add(x, bin, (vote * UNIT + 0.5).min(MAX_VOTE) as u32);
                 }
             }
         })
