@@ -57,7 +57,7 @@ def near_misses(job: Job, wanted: int) -> Picks:
     objects, random = pick_objects(job, wanted, NEAR_MISSES_EACH), job.random
     size = sizes(objects.boxes)
     low, high = np.transpose(random.choice(NEAR_SCALES, len(objects), p=(0.75, 0.25)))
-    heights = size[:, 1:] * random.uniform(low, high)[:, None]
+    heights = size[:, 1:] * random.uniform(low, high, len(objects))[:, None]
     drawn = heights * [job.objects.aspect, 1]
     room = np.abs(size - drawn) / 2 + 0.1 * drawn
     picks = Picks(objects.scenes, around(centres(objects.boxes) + random.uniform(-room, room), drawn))
