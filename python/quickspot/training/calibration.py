@@ -12,12 +12,13 @@ from .geometry import Objects
 from .scenes import Scenes
 from .train import Progress
 
-DEFAULT_SUPPRESSION = Suppression(0.4, 0.7, 1.0)
+VOTE_SPAN = 4.0
+DEFAULT_SUPPRESSION = Suppression(0.4, 0.7, VOTE_SPAN)
 OTHER_SUPPRESSIONS = (
-    Suppression(0.2, 0.4, 1.0),
-    Suppression(0.3, 0.55, 1.0),
-    Suppression(0.45, 0.85, 1.0),
-    Suppression(0.55, 1.0, 1.0),
+    Suppression(0.2, 0.4, VOTE_SPAN),
+    Suppression(0.3, 0.55, VOTE_SPAN),
+    Suppression(0.45, 0.85, VOTE_SPAN),
+    Suppression(0.55, 1.0, VOTE_SPAN),
 )
 # Another rule must add this many objects' worth of average precision, so that chance does not choose it.
 CLEAR_GAIN = 1.5

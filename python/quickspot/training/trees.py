@@ -41,7 +41,7 @@ SCAN_MINING_WINDOWS = 12e6
 # Earlier rounds only have to find hard negatives, which this many times fewer, bolder trees do as well.
 HASTE = 8
 # The share of its own negatives that the large forest may reject early: in use, and when mining.
-DROPPED, DROPPED_IN_MINING = 0.5, 0.1
+DROPPED, DROPPED_IN_MINING = 0.25, 0.1
 
 
 def train_trees(job: Job, settings: Trees) -> Member:
