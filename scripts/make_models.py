@@ -21,14 +21,15 @@ HANDOVER = 84
 
 def person(data: Path) -> qs.Detector:
     dataset = qs.read_dataset(data / "inria/train.json")
+    # Both members mine from the smallest size up, which gives three times the negatives.
     thorough = qs.Trees(
-        refit=True, held_out=0.25, rounds=3, positives=16_000, negatives=24_000, candidates=320
+        min_height=50, judges=2, rounds=3, positives=16_000, negatives=24_000, held_out=0.25, refit=True
     )
-    large = qs.train(dataset, replace(thorough, min_height=HANDOVER)).record
-    small = qs.train(dataset, replace(thorough, min_height=50, cell=2, trees=1024)).record
+    large = qs.train(dataset, replace(thorough, cell=4, trees=1280)).record
+    small = qs.train(dataset, replace(thorough, cell=2, trees=768)).record
     members = (
         replace(small.model.members[0], max_height=HANDOVER),
-        replace(large.model.members[0], max_height=None),
+        replace(large.model.members[0], min_height=HANDOVER, max_height=None),
     )
     return qs.Detector(
         replace(large, model=replace(large.model, members=members), notes=(), description=PERSON)

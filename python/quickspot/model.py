@@ -167,8 +167,8 @@ class Memory:
     box gains `carry` of that, and each frame in which it is hidden costs it `decay`."""
 
     carry: float = 0.5
-    cap: float = 4.0
-    decay: float = 1.0
+    cap: float = 6.0
+    decay: float = 0.6
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,7 +85,8 @@ class Trees(Boosted):
     candidates: the features tried at each node.
     positives, negatives: the most samples of each kind. Jittered copies of the boxes fill the first.
     rounds: how many times the large forest is trained, with mining before each.
-    cell: its cells' side in pixels, 2 or 4.
+    judges: how many large forests to train and average. Two run as fast as one, which looks twice.
+    cell: the side of their cells in pixels, 2 or 4.
     """
 
     name: ClassVar[str] = "trees"
@@ -98,6 +99,7 @@ class Trees(Boosted):
     positives: int = within(10_000, 100, 200_000)
     negatives: int = within(16_000, 100, 200_000)
     rounds: int = within(2, 1, 8)
+    judges: int = within(1, 1, 4)
     cell: int | None = within(None, 2, 4)
 
     def __post_init__(self) -> None:

@@ -95,7 +95,8 @@ def covariance_planes(luma, cell):
 
     def mean(values):
         sums = cell_sums(values, cell).astype(np.float32)
-        return smoothed(sums, lambda before, centre, after: (before + after) + 2 * centre) / (16 * cell**2)
+        sums = sums + np.roll(sums, -1, 0)
+        return (sums + np.roll(sums, -1, 1)) / (4 * cell**2)
 
     def covariance(a, b):
         return mean(cues[a] * cues[b]) - mean(cues[a]) * mean(cues[b])

@@ -38,7 +38,7 @@ def adapt(
     from ..training.job import Job, generator
     from ..training.scenes import Scenes
     from .calibration_file import read_calibration
-    from .correction import SETTINGS, with_correction
+    from .correction import SETTINGS, with_correction, without_correction
     from .footage import backgrounds, frame_size, sample_dataset, sample_source
     from .self_labelling import sightings
     from .viewing import camera_for, for_camera, read_region
@@ -59,7 +59,7 @@ def adapt(
     mask = None if region is None else read_region(region, size)
     scenes = Scenes.read(footage, SETTINGS, random, report, backgrounds(footage))
 
-    base = detector.record.model
+    base = without_correction(detector.record.model)
     if annotations is None:
         seen = sightings(base, scenes, report)
         boxes = np.concatenate([each.boxes[each.is_sure] for each in seen.values()])

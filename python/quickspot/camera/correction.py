@@ -17,8 +17,7 @@ RECIPE = Recipe(trees=256, depth=3, shrinkage=0.15, candidates=128, working_set=
 POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
 JITTER = Jitter(0.4, 0.05, 0.05)
 # The most that the correction changes the log-odds: a detector's own labels earn less trust than real ones.
-REACH_UNLABELLED, REACH_LABELLED = 3.0, 8.0
-GAIN = 1.0
+REACH_UNLABELLED, REACH_LABELLED = 2.0, 8.0
 
 
 def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool) -> BoostedModel:
@@ -35,8 +34,17 @@ def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool)
     refiner = train_refiner(job, planes, Jitter(0.6, 0.08, 0.04), mirror) if labelled else Refiner()
     reach = REACH_LABELLED if labelled else REACH_UNLABELLED
     stage = Stage(
-        TreeClassifier(planes, forest, refiner), Suppression(1.0), GAIN * RECIPE.unit, carry=1.0, reach=reach
+        TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
     )
     return replace(
         model, members=tuple(replace(member, stages=(*member.stages, stage)) for member in model.members)
     )
+
+
+def without_correction(model: BoostedModel) -> BoostedModel:
+    """The model as it was before any adapting, so that corrections never pile up."""
+    members = (
+        replace(member, stages=tuple(stage for stage in member.stages if stage.reach is None))
+        for member in model.members
+    )
+    return replace(model, members=tuple(members))

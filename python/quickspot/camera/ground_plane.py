@@ -64,9 +64,7 @@ def plane_through(places: Boxes, heights: Boxes, weights: Boxes) -> GroundPlane:
     solution = np.linalg.lstsq(np.vstack([inputs, against_roll]), np.append(heights * scale, 0))[0]
     # Rounded, so that LAPACK's last digits do not reach the model file.
     per_x, per_y, middle = solution.round(6).tolist()
-    return GroundPlane(
-        per_x, per_y, round(middle - per_x * centre[0] - per_y * centre[1], 3), *NARROWEST_BAND
-    )
+    return GroundPlane(per_x, per_y, round(float(middle - centre @ [per_x, per_y]), 3), *NARROWEST_BAND)
 
 
 def with_band(plane: GroundPlane, boxes: Boxes) -> GroundPlane:

@@ -46,9 +46,17 @@ DROPPED, DROPPED_IN_MINING = 0.25, 0.1
 
 def train_trees(job: Job, settings: Trees) -> Member:
     scanner, eager_scanner = _train_scan(job, settings)
-    judge = _train_judge(job, settings, eager_scanner)
-    second_look = replace(judge, gain=judge.gain / 2, carry=0.5, mirrored=settings.mirror)
-    return replace(scanner, stages=(*scanner.stages, replace(judge, carry=2 * SCAN_CARRY), second_look))
+    judges = [
+        _train_judge(job, settings, eager_scanner, f"Stage {number + 2}") for number in range(settings.judges)
+    ]
+    # Each look is at the box that the last one refined, and every other one is in a mirror. The final score
+    # is the mean of theirs.
+    looks = judges if len(judges) > 1 else judges * 2
+    stages = [replace(looks[0], carry=len(looks) * SCAN_CARRY)]
+    for count, look in enumerate(looks[1:], 2):
+        mirrored = settings.mirror and count % 2 == 0
+        stages.append(replace(look, gain=look.gain / count, carry=1 - 1 / count, mirrored=mirrored))
+    return replace(scanner, stages=(*scanner.stages, *stages))
 
 
 def _train_scan(job: Job, settings: Trees) -> tuple[Member, Member]:
@@ -73,7 +81,7 @@ def _train_scan(job: Job, settings: Trees) -> tuple[Member, Member]:
     each = most_negatives // len(SCAN_TREES)
     negatives = random_negatives(job, each)
     for number, trees in enumerate(SCAN_TREES, 1):
-        step = f"First stage, round {number}"
+        step = f"Stage 1, round {number}"
         boosted = learner.learn(negatives, replace(SCAN_RECIPE, trees=trees), f"{step}: boosting")
         if number < len(SCAN_TREES):
             so_far = member(boosted, Refiner(), PROPOSAL_RATE)
@@ -82,7 +90,7 @@ def _train_scan(job: Job, settings: Trees) -> tuple[Member, Member]:
     return member(boosted, refiner, PROPOSAL_RATE), member(boosted, refiner, MINING_RATE)
 
 
-def _train_judge(job: Job, settings: Trees, scanner: Member) -> Stage:
+def _train_judge(job: Job, settings: Trees, scanner: Member, name: str) -> Stage:
     objects = job.objects
     fills_large_cells = objects.usual_height**2 * objects.aspect >= 4**2 * CROP_CELLS
     cell = settings.cell or (4 if fills_large_cells else 2)
@@ -96,7 +104,7 @@ def _train_judge(job: Job, settings: Trees, scanner: Member) -> Stage:
 
     miner = scanner
     for number in range(1, settings.rounds + 1):
-        step = f"Second stage, round {number}"
+        step = f"{name}, round {number}"
         negatives = mine(job, miner, settings.negatives // 2, f"{step}: mining")
         if not len(negatives) and number == 1:
             negatives = random_negatives(job, settings.negatives // 2)
@@ -108,7 +116,7 @@ def _train_judge(job: Job, settings: Trees, scanner: Member) -> Stage:
         forest = crop_floors(boosted, learner.samples, DROPPED if haste == 1 else DROPPED_IN_MINING)
         stage = Stage(TreeClassifier(planes, forest, Refiner()), Suppression(1.0), recipe.unit, SCAN_CARRY)
         miner = replace(scanner, stages=(*scanner.stages, stage))
-    if learner.samples.negatives < settings.negatives // 8:
+    if learner.samples.negatives < settings.negatives // 8 and not job.notes:
         job.notes.append(
             f"mining found only {learner.samples.negatives} of the {settings.negatives} hard negatives "
             "wanted; more images without the object (--negatives) would mean fewer false alarms"

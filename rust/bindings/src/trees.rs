@@ -13,11 +13,7 @@ use crate::scan::{Classifier, Frame, Window, poses};
 
 fn splits(array: &PyReadonlyArray2<'_, i32>) -> Outcome<Vec<Split>> {
     let split = |[plus, minus, threshold]: [i32; 3]| {
-        Some(Split {
-            plus: plus.try_into().ok()?,
-            minus: minus.try_into().ok()?,
-            threshold: threshold.try_into().ok()?,
-        })
+        Some(Split::new(plus.try_into().ok()?, minus.try_into().ok()?, threshold.try_into().ok()?))
     };
     let splits: Option<_> = rows("splits", array)?.into_iter().map(split).collect();
     Ok(splits.ok_or_else(|| Error::Invalid("a split's feature or threshold is out of range".into()))?)
@@ -96,8 +92,9 @@ impl Pool {
         let (weights, blocks) = (elements(&weights), elements(&offers));
         let offers: Vec<_> = blocks.chunks(offers.shape()[1].max(1)).collect();
         let tree = py.detach(|| self.0.grow(&weights, &offers))?;
-        let values =
-            tree.iter().flat_map(|split| [split.plus as i32, split.minus as i32, split.threshold.into()]);
+        let values = tree
+            .iter()
+            .flat_map(|split| [split.plus() as i32, split.minus() as i32, split.threshold().into()]);
         matrix(py, values.collect(), [tree.len(), 3])
     }
 }

@@ -13,6 +13,9 @@ const VELOCITY_GAIN: f32 = 0.35;
 /// A settled track's forecast counts for as much as a box with this score.
 const FORECAST_SCORE: f32 = -1.0;
 
+/// A frame with only a weak box costs a settled track this share of what a frame with none does.
+const GLIMPSE_DECAY: f32 = 0.25;
+
 /// Scores are log-odds. A track's counts for at most `cap`. The next box gains `carry` of it; a frame
 /// with no box costs it `decay`.
 #[derive(Clone, Copy)]
@@ -73,20 +76,22 @@ impl Tracks {
         for (track, matched) in self.tracks.iter().zip(matches) {
             let (forecast, belief) = (track.forecast(), track.belief.min(cap));
             let is_settled = track.hits >= SETTLED_HITS;
+            let is_followed = is_settled && may_be_hidden(&forecast);
             if let Ok(index) = usize::try_from(matched) {
                 let now = &mut found[index];
                 if is_settled {
                     now.rect =
                         now.rect.toward(&forecast, 1.0 / (1.0 + ((now.score - FORECAST_SCORE) / 2.0).exp2()));
                 }
-                now.score += carry * belief;
+                let at_least = if is_followed { belief - GLIMPSE_DECAY * decay } else { f32::MIN };
+                now.score = at_least.max(now.score + carry * belief);
                 let gain = VELOCITY_GAIN.max(1.0 / track.hits as f32);
                 let surprise = |axis: usize| now.rect.centre()[axis] - forecast.centre()[axis];
                 histories[index] = (
                     [0, 1].map(|axis| track.velocity[axis] + gain * surprise(axis)),
                     track.hits.saturating_add(1),
                 );
-            } else if is_settled && may_be_hidden(&forecast) {
+            } else if is_followed {
                 found.push(Scored { rect: forecast, score: belief - decay });
                 histories.push((track.velocity, track.hits));
             }

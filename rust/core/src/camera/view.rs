@@ -24,11 +24,13 @@ impl GroundPlane {
         Ok(Self { coefficients, band })
     }
 
-    fn allows(&self, feet: &Rect, heights: [f32; 2]) -> bool {
+    /// With the band narrowed by the factor `inset` at each end.
+    fn allows(&self, feet: &Rect, height: f32, inset: f32) -> bool {
         let [a, b, c] = self.coefficients;
         let middle = a * (feet.x1 + feet.x2) / 2.0 + b * (feet.y1 + feet.y2) / 2.0 + c;
         let spread = (a.abs() * feet.width() + b.abs() * feet.height()) / 2.0;
-        heights[1] >= self.band[0] * (middle - spread) && heights[0] <= self.band[1] * (middle + spread)
+        height >= self.band[0] * inset * (middle - spread)
+            && height * inset <= self.band[1] * (middle + spread)
     }
 }
 
@@ -80,6 +82,9 @@ pub struct View {
 /// Frames whose shapes differ by less than this are one picture at two sizes.
 const SHAPE_TOLERANCE: f32 = 0.02;
 
+/// A window finds objects this many times larger or smaller than its own.
+const WINDOW_REACH: f32 = 1.1;
+
 impl View {
     pub fn new(size: [usize; 2], plane: Option<GroundPlane>, region: Option<Region>) -> Result<Self> {
         ensure!(size[0] > 0 && size[1] > 0, "a camera's frames cannot be {}x{}", size[0], size[1]);
@@ -100,15 +105,19 @@ impl View {
         Ok(down)
     }
 
-    /// Whether some object could stand in `feet` with one of `heights`, in a frame `scale` times the size.
-    pub fn allows(&self, feet: &Rect, heights: [f32; 2], scale: f32) -> bool {
+    /// Whether windows of `height` that stand in `feet` can find anything, in a frame `scale` times the size.
+    pub fn is_worth_scanning(&self, feet: &Rect, height: f32, scale: f32) -> bool {
+        self.allows(feet, height, WINDOW_REACH, scale)
+    }
+
+    fn allows(&self, feet: &Rect, height: f32, inset: f32, scale: f32) -> bool {
         let feet = feet.corners().map(|edge| edge / scale).into();
-        self.plane.is_none_or(|plane| plane.allows(&feet, heights.map(|height| height / scale)))
+        self.plane.is_none_or(|plane| plane.allows(&feet, height / scale, inset))
             && self.region.as_ref().is_none_or(|region| region.share(&feet, self.size) > 0.0)
     }
 
     pub fn allows_box(&self, rect: &Rect, scale: f32) -> bool {
         let [x, _] = rect.centre();
-        self.allows(&[x, rect.y2, x, rect.y2].into(), [rect.height(); 2], scale)
+        self.allows(&[x, rect.y2, x, rect.y2].into(), rect.height(), 1.0, scale)
     }
 }

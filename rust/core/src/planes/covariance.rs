@@ -1,6 +1,6 @@
 //! Region covariance of five cues around each cell: luma, |Ix|, |Iy|, |Ixx| and |Iyy|.
 //!
-//! A cell's moments are exact integers, smoothed by [1 2 1] over its neighbours. The planes are the five
+//! The region is the 2x2 cells from each one on, whose moments are exact integers. The planes are the five
 //! deviations, squeezed into range, and then the ten correlations, in the order (0, 1), (0, 2) ... (3, 4).
 //! Only correctly rounded operations are used, so every CPU gives the same bytes.
 
@@ -40,14 +40,9 @@ pub fn compute<S: Simd, const CELL: usize>(
     raw: &mut [u8],
 ) {
     let flat = phases.flat;
-    let (between, moments) = reuse(floats, (CUES + PLANES + 2) * flat.length).split_at_mut(flat.length);
-    sum_moments(simd, phases, &mut moments[flat.length..]);
-    // Each plane is smoothed into the place of the one before it.
-    for plane in 0..CUES + PLANES {
-        let (target, source) = moments[plane * flat.length..].split_at_mut(flat.length);
-        flat.smooth(source, between, target, |a, b, c| (a + c) + (b + b));
-    }
-    let share = 1.0 / (16 * CELL * CELL) as f32;
+    let moments = reuse(floats, (CUES + PLANES) * flat.length);
+    sum_moments(simd, phases, moments);
+    let share = 1.0 / (4 * CELL * CELL) as f32;
     let lanes = S::f32s::LEN;
     for first_cell in flat.cells().step_by(4 * lanes) {
         let mut values = [[S::i32s::splat(simd, 0); 4]; PLANES];
@@ -55,7 +50,13 @@ pub fn compute<S: Simd, const CELL: usize>(
             let cell = first_cell + quarter * lanes;
             let mut means = [S::f32s::splat(simd, 0.0); CUES + PLANES];
             for (plane, mean) in means.iter_mut().enumerate() {
-                *mean = S::f32s::from_slice(simd, &moments[plane * flat.length + cell..][..lanes]) * share;
+                let near = &moments[plane * flat.length + cell..][..flat.stride + 1 + lanes];
+                let upper =
+                    S::f32s::from_slice(simd, &near[..lanes]) + S::f32s::from_slice(simd, &near[1..=lanes]);
+                let near = &near[flat.stride..];
+                let lower =
+                    S::f32s::from_slice(simd, &near[..lanes]) + S::f32s::from_slice(simd, &near[1..=lanes]);
+                *mean = (upper + lower) * share;
             }
             let mut inverses = [S::f32s::splat(simd, 0.0); CUES];
             for (plane, (a, b)) in PAIRS.into_iter().enumerate() {

@@ -168,7 +168,7 @@ impl Recipe {
         if let Some(octave) = frame.octave(Channel::Luma, grid.step(CELL)) {
             sample::<S, CELL>(simd, octave, grid, luma, length, flat.lead);
         }
-        let phases = Phases::<CELL> { values: luma, flat };
+        let phases = Phases::<CELL>::new(luma, flat);
         let mut planes = reuse(&mut scratch.planes, (self.plane_count() + 1) * length).chunks_mut(length);
         for &family in &self.families {
             let (between, raw) =
@@ -214,8 +214,8 @@ fn mean_luma<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, raw: &m
     for cell in phases.flat.cells().step_by(2 * lanes) {
         let mut sums = [S::i16s::splat(simd, 0); 2];
         for phase in 0..CELL * CELL {
-            sums[0] += phases.at(simd, cell, phase, 0, 0);
-            sums[1] += phases.at(simd, cell + lanes, phase, 0, 0);
+            sums[0] += phases.centre(simd, cell, phase);
+            sums[1] += phases.centre(simd, cell + lanes, phase);
         }
         let shift = 2 * CELL.ilog2() + 1;
         (sums[0] >> shift)

@@ -60,8 +60,10 @@ impl Flat {
 
 /// Luma samples, with one plane for each of the `CELL` by `CELL` positions in a cell.
 pub struct Phases<'a, const CELL: usize> {
-    pub values: &'a [i16],
+    values: &'a [i16],
     pub flat: Flat,
+    /// For each phase of the first cell, where its sample and those left, right, above and below it are.
+    offsets: [[u32; 5]; 16],
 }
 
 /// A sample and the four beside it, for a vector of cells.
@@ -73,26 +75,44 @@ pub struct Cross<S: Simd> {
     pub down: S::i16s,
 }
 
-impl<const CELL: usize> Phases<'_, CELL> {
-    /// The samples `dx` right of and `dy` below `phase`, for the cells from `cell` on.
+impl<'a, const CELL: usize> Phases<'a, CELL> {
     #[inline(always)]
-    pub fn at<S: Simd>(&self, simd: S, cell: usize, phase: usize, dx: isize, dy: isize) -> S::i16s {
+    pub fn new(values: &'a [i16], flat: Flat) -> Self {
         let side = CELL as isize;
-        let (x, y) = ((phase % CELL) as isize + dx, (phase / CELL) as isize + dy);
-        let plane = (y.rem_euclid(side) * side + x.rem_euclid(side)) as usize;
-        let cell =
-            cell.wrapping_add_signed(y.div_euclid(side) * self.flat.stride as isize + x.div_euclid(side));
-        S::i16s::from_slice(simd, &self.values[plane * self.flat.length + cell..][..S::i16s::LEN])
+        let mut offsets = [[0; 5]; 16];
+        for (phase, offsets) in offsets.iter_mut().enumerate().take(CELL * CELL) {
+            for (offset, (dx, dy)) in offsets.iter_mut().zip([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)]) {
+                let (x, y) = (phase as isize % side + dx, phase as isize / side + dy);
+                let plane = y.rem_euclid(side) * side + x.rem_euclid(side);
+                let cell = y.div_euclid(side) * flat.stride as isize + x.div_euclid(side);
+                *offset = (plane * flat.length as isize + flat.lead as isize + cell) as u32;
+            }
+        }
+        Self { values, flat, offsets }
+    }
+
+    /// The samples at `phase` of the cells from `cell` on.
+    #[inline(always)]
+    pub fn centre<S: Simd>(&self, simd: S, cell: usize, phase: usize) -> S::i16s {
+        self.load(simd, cell, self.offsets[phase][0])
     }
 
     #[inline(always)]
     pub fn cross<S: Simd>(&self, simd: S, cell: usize, phase: usize) -> Cross<S> {
+        let [centre, left, right, up, down] = self.offsets[phase];
         Cross {
-            centre: self.at(simd, cell, phase, 0, 0),
-            left: self.at(simd, cell, phase, -1, 0),
-            right: self.at(simd, cell, phase, 1, 0),
-            up: self.at(simd, cell, phase, 0, -1),
-            down: self.at(simd, cell, phase, 0, 1),
+            centre: self.load(simd, cell, centre),
+            left: self.load(simd, cell, left),
+            right: self.load(simd, cell, right),
+            up: self.load(simd, cell, up),
+            down: self.load(simd, cell, down),
         }
+    }
+
+    /// Narrow integers cannot overflow here, which leaves one bounds check.
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, cell: usize, offset: u32) -> S::i16s {
+        let start = (cell - self.flat.lead) as u32 as usize + offset as usize;
+        S::i16s::from_slice(simd, &self.values[start..start + S::i16s::LEN])
     }
 }

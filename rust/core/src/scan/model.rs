@@ -93,13 +93,17 @@ impl Member {
         &self,
         frame: &Frame,
         plan: &[Tile],
+        hints: &[Rect],
         is_plausible: &impl Fn(&Rect) -> bool,
     ) -> Result<Vec<Scored>> {
         let first = &self.stages[0];
         let windows: usize = plan.iter().map(|tile| tile.columns * tile.rows).sum();
         let limit = FEW_PROPOSALS + windows / WINDOWS_PER_PROPOSAL;
-        let hits =
-            run_plan(&*first.classifier, frame, plan)?.into_iter().filter(|hit| is_plausible(&hit.rect));
+        let mut hits = run_plan(&*first.classifier, frame, plan)?;
+        let at_hints =
+            threads::map(hints, |hint| first.classifier.rescore(frame, &self.window().fit(hint, false)))?;
+        hits.extend(at_hints.into_iter().flatten());
+        let hits = hits.into_iter().filter(|hit| is_plausible(&hit.rect));
         let mut boxes = first.thinning.apply(hits.map(|hit| first.blended(hit, 0.0)).collect(), limit);
         for stage in &self.stages[1..] {
             let kept = threads::map(&boxes, |before| {
@@ -196,18 +200,25 @@ impl Model {
         self.members.iter().zip(plans).map(trimmed).collect()
     }
 
-    /// The plausible objects at the planned places, best first.
+    /// The plausible objects at the planned places and at `hints`, best first.
     pub fn run(
         &self,
         frame: &Frame,
         plans: &Plans,
+        hints: &[Rect],
         limits: Heights,
         is_plausible: impl Fn(&Rect) -> bool,
     ) -> Result<Vec<Scored>> {
         let mut boxes = Vec::new();
-        for (member, plan) in self.members.iter().zip(plans) {
+        let member_for =
+            |hint: &Rect| self.members[1..].partition_point(|next| next.heights[0] <= hint.height());
+        for (index, (member, plan)) in self.members.iter().zip(plans).enumerate() {
+            let hints: Vec<Rect> = hints.iter().filter(|hint| member_for(hint) == index).copied().collect();
             boxes.extend(
-                member.run(frame, plan, &is_plausible)?.into_iter().filter_map(|found| limits.admit(found)),
+                member
+                    .run(frame, plan, &hints, &is_plausible)?
+                    .into_iter()
+                    .filter_map(|found| limits.admit(found)),
             );
         }
         Ok(self.suppression.apply(boxes, usize::MAX))
@@ -215,6 +226,6 @@ impl Model {
 
     /// The objects anywhere in a frame, best first.
     pub fn detect(&self, frame: &Frame, limits: Heights) -> Result<Vec<Scored>> {
-        self.run(frame, &self.plans(frame.size(), self.range(limits, 1.0)?)?, limits, |_| true)
+        self.run(frame, &self.plans(frame.size(), self.range(limits, 1.0)?)?, &[], limits, |_| true)
     }
 }

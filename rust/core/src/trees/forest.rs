@@ -15,11 +15,38 @@ pub const TREES_PER_CHECK: usize = 4;
 /// The score of a rejected window in a dense scan.
 pub const REJECTED: i16 = i16::MIN;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// Eight bytes, so that a large forest stays in a core's own cache.
+#[derive(Clone, Copy, Default)]
 pub struct Split {
-    pub plus: u32,
-    pub minus: u32,
-    pub threshold: i8,
+    plus: u32,
+    minus_and_threshold: u32,
+}
+
+impl Split {
+    /// Above the number of features of any window, and the length of any tile's planes.
+    const FEATURE_LIMIT: u32 = 1 << 24;
+
+    pub fn new(plus: u32, minus: u32, threshold: i8) -> Self {
+        Self {
+            plus,
+            minus_and_threshold: minus.min(Self::FEATURE_LIMIT - 1) << 8 | u32::from(threshold as u8),
+        }
+    }
+
+    #[inline(always)]
+    pub fn plus(self) -> u32 {
+        self.plus
+    }
+
+    #[inline(always)]
+    pub fn minus(self) -> u32 {
+        self.minus_and_threshold >> 8
+    }
+
+    #[inline(always)]
+    pub fn threshold(self) -> i8 {
+        self.minus_and_threshold as i8
+    }
 }
 
 /// Runs the expression with `$constant` set to the depth, so that loops over a tree unroll.
@@ -80,7 +107,7 @@ impl Forest {
     /// The same trees, reading each feature at `offset(feature)`.
     pub fn relocated(&self, offset: impl Fn(u32) -> u32) -> Self {
         let relocate =
-            |split: &Split| Split { plus: offset(split.plus), minus: offset(split.minus), ..*split };
+            |split: &Split| Split::new(offset(split.plus), offset(split.minus()), split.threshold());
         let splits = self.splits.iter().map(relocate).collect();
         Self { depth: self.depth, splits, leaves: self.leaves.clone(), floors: self.floors.clone() }
     }
@@ -98,8 +125,8 @@ impl Forest {
             for _ in 0..DEPTH {
                 for (tree, node) in nodes.iter_mut().enumerate() {
                     let split = splits[tree * ((1 << DEPTH) - 1) + *node];
-                    let value = features[split.plus as usize].wrapping_sub(features[split.minus as usize]);
-                    *node = 2 * *node + 1 + usize::from(value as i8 > split.threshold);
+                    let value = features[split.plus as usize].wrapping_sub(features[split.minus() as usize]);
+                    *node = 2 * *node + 1 + usize::from(value as i8 > split.threshold());
                 }
             }
             for (tree, node) in nodes.into_iter().enumerate() {
@@ -178,10 +205,10 @@ fn descend<S: Simd, const DEPTH: usize>(
     for level in (0..DEPTH).rev() {
         for node in 0..1 << level {
             let split = splits[(1 << level) - 1 + node];
-            let (plus, minus) = (split.plus as usize * spacing, split.minus as usize * spacing);
+            let (plus, minus) = (split.plus as usize * spacing, split.minus() as usize * spacing);
             let plus = S::u8s::from_slice(simd, &features[plus..plus + S::u8s::LEN]);
             let minus = S::u8s::from_slice(simd, &features[minus..minus + S::u8s::LEN]);
-            let above = (plus - minus).cast_signed().simd_gt(split.threshold);
+            let above = (plus - minus).cast_signed().simd_gt(split.threshold());
             values[node] = if level == DEPTH - 1 {
                 above.select(S::i8s::splat(simd, leaves[2 * node + 1]), S::i8s::splat(simd, leaves[2 * node]))
             } else {
@@ -193,7 +220,7 @@ fn descend<S: Simd, const DEPTH: usize>(
 }
 
 pub(super) fn check_features(splits: &[Split], count: usize) -> Result<()> {
-    let last = splits.iter().map(|split| split.plus.max(split.minus)).max().unwrap_or(0);
+    let last = splits.iter().map(|split| split.plus.max(split.minus())).max().unwrap_or(0);
     ensure!((last as usize) < count, "a split reads feature {last}, and there are only {count}");
     Ok(())
 }

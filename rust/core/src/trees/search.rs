@@ -50,8 +50,7 @@ struct Choice {
 impl Pool {
     /// The differences of `pairs` of features, for the samples at `rows`.
     pub fn new(columns: Columns, rows: &[u32], pairs: &[[u32; 2]]) -> Result<Self> {
-        let splits: Vec<Split> =
-            pairs.iter().map(|&[plus, minus]| Split { plus, minus, threshold: 0 }).collect();
+        let splits: Vec<Split> = pairs.iter().map(|&[plus, minus]| Split::new(plus, minus, 0)).collect();
         check_features(&splits, columns.feature_count())?;
         ensure!(pairs.len().is_multiple_of(BLOCK_FEATURES), "features come in blocks of {BLOCK_FEATURES}");
         let used = rows.iter().max().map_or(0, |&row| row as usize + 1);
@@ -103,7 +102,7 @@ impl Pool {
                 let block = &self.blocks[best.block];
                 let Candidate { split, low, shift } = block.candidates[best.lane];
                 let threshold = i32::from(low) + ((i32::from(best.bin) + 1) << shift) - 1;
-                splits.push(Split { threshold: threshold.min(i8::MAX.into()) as i8, ..split });
+                splits.push(Split::new(split.plus(), split.minus(), threshold.min(i8::MAX.into()) as i8));
                 next.extend(partition(node, |sample| block.bins[sample.row as usize][best.lane] > best.bin));
             }
             level = next;
@@ -177,7 +176,8 @@ impl Block {
         for (lane, &split) in splits.iter().enumerate() {
             // Whole columns stream from memory faster than scattered rows of them would come.
             let column = |feature: u32| &columns.data[feature as usize * columns.capacity..][..used];
-            for ((value, plus), minus) in all.iter_mut().zip(column(split.plus)).zip(column(split.minus)) {
+            for ((value, plus), minus) in all.iter_mut().zip(column(split.plus())).zip(column(split.minus()))
+            {
                 *value = plus.wrapping_sub(*minus) as i8;
             }
             for (value, &row) in values.iter_mut().zip(rows) {
