@@ -40,6 +40,7 @@ def adapt(
     from .calibration_file import read_calibration
     from .correction import SETTINGS, with_correction, without_correction
     from .footage import backgrounds, frame_size, sample_dataset, sample_source
+    from .new_ground import on_new_ground
     from .self_labelling import sightings
     from .viewing import camera_for, for_camera, read_region
 
@@ -57,7 +58,10 @@ def adapt(
         )
     size, notes = frame_size(footage), list(footage.notes)
     mask = None if region is None else read_region(region, size)
-    scenes = Scenes.read(footage, SETTINGS, random, report, backgrounds(footage))
+    behind = backgrounds(footage)
+    if annotations is not None:
+        footage, behind = on_new_ground(footage, behind, range(len(behind)), random)
+    scenes = Scenes.read(footage, SETTINGS, random, report, behind)
 
     base = without_correction(detector.record.model)
     if annotations is None:

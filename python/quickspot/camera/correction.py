@@ -14,10 +14,12 @@ from ..training.refinement import train_refiner
 
 SETTINGS = Trees(features=("colour", "haar", "hog", "background"))
 RECIPE = Recipe(trees=256, depth=3, shrinkage=0.15, candidates=128, working_set=1500, enough_loss=1e-3)
+# Real labels have the hard cases in them, which take more trees.
+RECIPE_LABELLED = replace(RECIPE, trees=768, enough_loss=1e-4)
 POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
 JITTER = Jitter(0.4, 0.05, 0.05)
 # The most that the correction changes the log-odds: a detector's own labels earn less trust than real ones.
-REACH_UNLABELLED, REACH_LABELLED = 2.0, 8.0
+REACH_UNLABELLED, REACH_LABELLED = 2.0, 6.0
 
 
 def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool) -> BoostedModel:
@@ -29,7 +31,7 @@ def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool)
     for member in model.members:
         proposer = replace(member, stages=member.stages[:1])
         negatives = negatives.joined(mine(job, proposer, NEGATIVES // len(model.members), "Mining the scene"))
-    forest = learner.learn(negatives, RECIPE, "Learning the scene").forest
+    forest = learner.learn(negatives, RECIPE_LABELLED if labelled else RECIPE, "Learning the scene").forest
     # Its own boxes would teach a detector only the habits that it has.
     refiner = train_refiner(job, planes, Jitter(0.6, 0.08, 0.04), mirror) if labelled else Refiner()
     reach = REACH_LABELLED if labelled else REACH_UNLABELLED

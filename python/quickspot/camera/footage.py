@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import _core
 from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange, frame_slice
 from ..data.sources import Source, is_live, read_frames
@@ -68,7 +67,7 @@ def frame_size(footage: Dataset) -> tuple[int, int]:
     return width, height
 
 
-def backgrounds(footage: Dataset) -> list[_core.Frame]:
+def backgrounds(footage: Dataset) -> list[Image]:
     """For each frame, the median of those around it."""
     frames = _frames(footage)
     span = (footage.images[len(frames) - 1].frame or 0) - (footage.images[0].frame or 0)
@@ -76,7 +75,7 @@ def backgrounds(footage: Dataset) -> list[_core.Frame]:
     result = []
     for part in np.array_split(np.arange(len(frames)), parts):
         chosen = part[np.linspace(0, len(part) - 1, min(len(part), MEDIAN_OF)).round().astype(int)]
-        result += [_core.Frame(_median([frames[index] for index in chosen]), True)] * len(part)
+        result += [_median([frames[index] for index in chosen])] * len(part)
     return result
 
 

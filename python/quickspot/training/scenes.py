@@ -58,14 +58,14 @@ class Scenes:
         settings: Boosted,
         random: np.random.Generator,
         report: Progress,
-        backgrounds: Sequence[_core.Frame] = (),
+        backgrounds: Sequence[Image] = (),
     ) -> Self:
         """`backgrounds` belong to the first images, which are a fixed camera's frames."""
         copies = min(int(np.ceil(settings.rotate / DEGREES_PER_COPY)), MOST_COPIES)
         items, kept_bytes, has_colour = [], 0, False
         for index, pixels in enumerate(dataset.pixels(range(len(dataset.images)))):
             has_colour = has_colour or ("colour" in settings.features and _is_colourful(pixels))
-            background = backgrounds[index] if index < len(backgrounds) else None
+            background = _core.Frame(backgrounds[index], True) if index < len(backgrounds) else None
             # One angle from each equal part of the range.
             parts = (np.arange(copies) + random.random(copies)) / max(copies, 1)
             views = [(0.0, background), *((angle, None) for angle in (2 * parts - 1) * settings.rotate)]
@@ -73,7 +73,7 @@ class Scenes:
                 views.append((0.0, None))
             for number, (angle, behind) in enumerate(views):
                 frame = _core.Frame(_turned(pixels, angle), True, behind)
-                kept_bytes += frame.nbytes
+                kept_bytes += frame.nbytes + (behind.nbytes if behind else 0)
                 boxes, ignore = _turned_labels(dataset.images[index], pixels, angle)
                 kept = frame if kept_bytes <= CACHE_BYTES else None
                 is_from_camera = background is not None and angle == 0

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..detector import Detector
+from ..images import Image
 from ..model import BoostedModel, Record
 from ..settings import Boosted, Trees
 
@@ -24,6 +25,7 @@ def train(
     `method` holds the settings, `Trees()` by default. `progress(step, done, total)` is called as it goes.
     """
     from ..camera.footage import backgrounds, frame_size, sample_dataset
+    from ..camera.new_ground import on_new_ground
     from ..camera.viewing import camera_for, for_camera
     from .calibration import DEFAULT_SUPPRESSION, calibrate
     from .geometry import measure_objects
@@ -48,9 +50,10 @@ def train(
         boxes = np.concatenate([image.boxes for image in available.images])
         camera = camera_for(boxes, frame_size(available), notes)
     parts = split(available, settings.held_out, random)
-    everything = Scenes.read(
-        parts.dataset, settings, random, report, backgrounds(available) if camera else ()
-    )
+    images, behind = parts.dataset, list[Image]()
+    if camera:
+        images, behind = on_new_ground(images, backgrounds(images), parts.training, random)
+    everything = Scenes.read(images, settings, random, report, behind)
     objects = measure_objects(everything, settings, any_size=dataset.patches)
     job = Job(everything.only(parts.training), objects, random, report, camera=camera)
     member = train_trees(job, settings)

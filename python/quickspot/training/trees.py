@@ -96,26 +96,31 @@ def _train_judge(job: Job, settings: Trees, scanner: Member, name: str) -> Stage
     cell = settings.cell or (4 if fills_large_cells else 2)
     window = objects.window(cell, objects.usual_height, margin=CROP_MARGIN, most_cells=CROP_CELLS)
     planes = Planes(window, plane_names(settings.features, job.scenes.has_colour, cheap=False))
-    positives = pick_objects(job, settings.positives, MOST_COPIES)
-    learner = Learner(job, settings, planes, positives, CROP_JITTER, settings.negatives)
     final = Recipe(
         settings.trees, settings.depth, settings.shrinkage, settings.candidates, WORKING_SET, ENOUGH_LOSS
     )
+    each = settings.negatives // min(2, settings.rounds)
+    negatives = mine(job, scanner, each, f"{name}, round 1: mining")
+    if not len(negatives):
+        negatives = random_negatives(job, each)
+    # Later rounds find no more than the first, and room that stays empty still costs time to clear.
+    each = len(negatives)
+    room = min(settings.negatives, each * settings.rounds)
+    learner = Learner(
+        job, settings, planes, pick_objects(job, settings.positives, MOST_COPIES), CROP_JITTER, room
+    )
 
-    miner = scanner
     for number in range(1, settings.rounds + 1):
-        step = f"{name}, round {number}"
-        negatives = mine(job, miner, settings.negatives // 2, f"{step}: mining")
-        if not len(negatives) and number == 1:
-            negatives = random_negatives(job, settings.negatives // 2)
         haste = 1 if number == settings.rounds else HASTE
         recipe = replace(
             final, trees=max(16, final.trees // haste), shrinkage=min(1, final.shrinkage * haste**0.5)
         )
-        boosted = learner.learn(negatives, recipe, f"{step}: boosting")
+        boosted = learner.learn(negatives, recipe, f"{name}, round {number}: boosting")
         forest = crop_floors(boosted, learner.samples, DROPPED if haste == 1 else DROPPED_IN_MINING)
         stage = Stage(TreeClassifier(planes, forest, Refiner()), Suppression(1.0), recipe.unit, SCAN_CARRY)
-        miner = replace(scanner, stages=(*scanner.stages, stage))
+        if number < settings.rounds:
+            so_far = replace(scanner, stages=(*scanner.stages, stage))
+            negatives = mine(job, so_far, each, f"{name}, round {number + 1}: mining")
     if learner.samples.negatives < settings.negatives // 8 and not job.notes:
         job.notes.append(
             f"mining found only {learner.samples.negatives} of the {settings.negatives} hard negatives "

@@ -5,13 +5,17 @@ use crate::boxes::{Rect, Scored, match_greedily};
 use crate::{Result, ensure};
 
 /// A box continues a track if it overlaps the track's forecast this much.
-const MATCH_IOU: f32 = 0.35;
+const MATCH_IOU: f32 = 0.3;
 /// Only a track that was seen this many times has a velocity worth following.
 const SETTLED_HITS: u32 = 3;
 /// The share of each new step that goes into the velocity.
-const VELOCITY_GAIN: f32 = 0.35;
-/// A settled track's forecast counts for as much as a box with this score.
-const FORECAST_SCORE: f32 = -1.0;
+const VELOCITY_GAIN: f32 = 0.3;
+/// A settled track's forecast counts for as much as a box with this score, and never for under this share.
+const FORECAST_SCORE: f32 = 2.0;
+const LEAST_FORECAST_SHARE: f32 = 0.35;
+/// A track that overlaps a surer one this much, and keeps pace to within this share of its width, is its double.
+const DOUBLE_IOU: f32 = 0.3;
+const DOUBLE_PACE: f32 = 0.1;
 
 /// A frame with only a weak box costs a settled track this share of what a frame with none does.
 const GLIMPSE_DECAY: f32 = 0.25;
@@ -46,6 +50,11 @@ impl Track {
     fn forecast(&self) -> Rect {
         self.rect.shifted(self.velocity)
     }
+
+    fn moves_with(&self, other: &Self) -> bool {
+        let parting = (other.velocity[0] - self.velocity[0]).hypot(other.velocity[1] - self.velocity[1]);
+        other.forecast().iou(&self.forecast()) > DOUBLE_IOU && parting < DOUBLE_PACE * self.rect.width()
+    }
 }
 
 pub struct Tracks {
@@ -65,23 +74,28 @@ impl Tracks {
     }
 
     /// Joins a frame's boxes to the tracks and returns both, best first. A track without a box goes on
-    /// only if `may_be_hidden` at its forecast.
-    pub fn advance(&mut self, mut found: Vec<Scored>, may_be_hidden: impl Fn(&Rect) -> bool) -> Vec<Scored> {
+    /// only if `may_be_hidden`, given its last box and its forecast.
+    pub fn advance(
+        &mut self,
+        mut found: Vec<Scored>,
+        may_be_hidden: impl Fn(&Rect, &Rect) -> bool,
+    ) -> Vec<Scored> {
         let Memory { carry, cap, decay } = self.memory;
         let fit =
             |forecast: Rect| found.iter().map(move |now| f64::from(forecast.iou(&now.rect) - MATCH_IOU));
         let quality: Vec<f64> = self.forecasts().flat_map(fit).collect();
         let matches = match_greedily(&quality, self.tracks.len(), found.len());
         let mut histories = vec![([0.0; 2], 1); found.len()];
-        for (track, matched) in self.tracks.iter().zip(matches) {
+        for (rank, (track, matched)) in self.tracks.iter().zip(matches).enumerate() {
             let (forecast, belief) = (track.forecast(), track.belief.min(cap));
             let is_settled = track.hits >= SETTLED_HITS;
-            let is_followed = is_settled && may_be_hidden(&forecast);
+            let is_double = self.tracks[..rank].iter().any(|surer| track.moves_with(surer));
+            let is_followed = is_settled && !is_double && may_be_hidden(&track.rect, &forecast);
             if let Ok(index) = usize::try_from(matched) {
                 let now = &mut found[index];
                 if is_settled {
-                    now.rect =
-                        now.rect.toward(&forecast, 1.0 / (1.0 + ((now.score - FORECAST_SCORE) / 2.0).exp2()));
+                    let doubt = 1.0 / (1.0 + ((now.score - FORECAST_SCORE) / 2.0).exp2());
+                    now.rect = now.rect.toward(&forecast, doubt.max(LEAST_FORECAST_SHARE));
                 }
                 let at_least = if is_followed { belief - GLIMPSE_DECAY * decay } else { f32::MIN };
                 now.score = at_least.max(now.score + carry * belief);

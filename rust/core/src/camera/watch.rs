@@ -14,8 +14,10 @@ const LARGEST_SQUARE: f32 = 8.0;
 const CHANGED: u8 = 24;
 /// A window is scanned if this share of its object has changed.
 const LEAST_CHANGED: f32 = 0.25;
-/// A hidden object is followed while this share of its box is known to have changed: it, or what hides it.
+/// A hidden object is followed while this share of its box is behind another, or known to have changed.
 const LEAST_HIDING: f32 = 0.3;
+/// One that fades while this much more of its box crosses the border in a frame has left.
+const LEAVING: f32 = 0.02;
 /// Unchanged places are scanned this often too, in case an object was missed until it had been absorbed.
 const FULL_SCAN_EVERY: u64 = 64;
 /// The pyramid's levels take turns. An object shows on neighbouring levels too, and once it has been seen
@@ -95,9 +97,12 @@ impl Watch {
 
         let is_plausible = |rect: &Rect| camera.view.allows_box(rect, state.scale);
         let found = self.model.run(&frame, &plans, &forecasts, self.limits, is_plausible)?;
-        let found = state.tracks.advance(found, |rect| {
-            let is_inside = (0..2).all(|axis| (0.0..size[axis]).contains(&rect.centre()[axis]));
-            is_inside && is_plausible(rect) && covered.share(rect, size) >= LEAST_HIDING
+        let inside = |rect: &Rect| rect.intersection(&[0.0, 0.0, size[0], size[1]].into()) / rect.area();
+        let sure: Vec<Rect> = found.iter().take_while(|now| now.score > 0.0).map(|now| now.rect).collect();
+        let found = state.tracks.advance(found, |last, next| {
+            let is_leaving = inside(next) < inside(last) - LEAVING;
+            let is_behind = sure.iter().any(|other| other.intersection(next) >= LEAST_HIDING * next.area());
+            !is_leaving && is_plausible(next) && (is_behind || covered.share(next, size) >= LEAST_HIDING)
         });
         let objects = found.iter().take_while(|object| object.score > 0.0);
         state.background.learn(&frame, objects.map(|object| object.rect.scaled(1.0 + 2.0 * FROZEN_MARGIN)));
