@@ -10,9 +10,9 @@ from reference import planes as reference
 NAMES = ("luma", "chroma", "gradients", "lbp", "covariance")
 
 
-def planes_at(image, pose, cells, cell, names):
+def planes_at(image, pose, cells, cell, names, flow=None):
     sampler = Planes(Window(cell, *cells, 1.0, 1.0), names).compile()
-    (sample,) = sampler.sample(_core.Frame(image, True), np.array([pose], np.float32))
+    (sample,) = sampler.sample(_core.Frame(image, True, None, flow), np.array([pose], np.float32))
     assert sample[-1] == 0
     return sample[:-1].reshape(-1, cells[1], cells[0])
 

@@ -3,6 +3,7 @@
 from . import features, runtime
 from ._core import __version__
 from .camera.adapt import adapt
+from .camera.flow import optical_flow
 from .data.annotations import read_dataset
 from .data.dataset import Dataset, LabelledImage, Scoring
 from .data.drawing import draw
@@ -36,6 +37,7 @@ __all__ = [
     "evaluate",
     "features",
     "load",
+    "optical_flow",
     "read_dataset",
     "read_frames",
     "run_demo",

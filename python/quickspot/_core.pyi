@@ -17,9 +17,16 @@ class Suppression:
         self, xyxy: NDArray[np.float32], scores: NDArray[np.float32]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
 
+class Flow:
+    def __init__(self, field: NDArray[np.float32]) -> None: ...
+
 class Frame:
     def __init__(
-        self, image: NDArray[np.uint8], with_chroma: bool, background: Frame | None = None
+        self,
+        image: NDArray[np.uint8],
+        with_chroma: bool,
+        background: Frame | None = None,
+        flow: Flow | None = None,
     ) -> None: ...
     @property
     def size(self) -> tuple[int, int]: ...
@@ -74,7 +81,9 @@ class Camera:
 
 class Watch:
     def __init__(self, model: Model, camera: Camera, min: float | None, max: float | None) -> None: ...
-    def detect(self, image: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+    def detect(
+        self, image: NDArray[np.uint8], flow: Flow | None = None
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
 
 class Background:
     def advance(self, image: NDArray[np.uint8], objects: NDArray[np.float32]) -> NDArray[np.uint8]: ...
@@ -130,7 +139,9 @@ class HogLayout:
     def of_image(
         self, image: NDArray[np.uint8], regions: NDArray[np.int64], gamma: bool
     ) -> NDArray[np.float32]: ...
-    def of_field(self, field: NDArray[np.float32], regions: NDArray[np.int64]) -> NDArray[np.float32]: ...
+    def of_field(
+        self, field: NDArray[np.float32], regions: NDArray[np.int64], pair: str | None
+    ) -> NDArray[np.float32]: ...
 
 class WeakClassifier:
     def __init__(

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _core
+from .camera.flow import RunningFlow
 from .data.paths import PathLike
 from .detections import Detections
 from .images import Image, checked_image
@@ -132,15 +134,24 @@ class Stream:
         engine, camera = detector._engine, detector._camera
         engine.range(min_height, max_height)
         self._min_confidence = min_confidence
+        method = detector.camera.flow if detector.camera else None
+        self._flow = RunningFlow(method) if method else None
         self._find = (
             _core.Watch(engine, camera, min_height, max_height).detect
             if camera
-            else lambda image: engine.detect(image, min_height, max_height)
+            else lambda image, _: engine.detect(image, min_height, max_height)
         )
 
-    def detect(self, frame: Image) -> Detections:
-        """The objects in the camera's next frame."""
-        xyxy, score = self._find(checked_image(frame))
+    def detect(
+        self, frame: Image, *, flow: ArrayLike | None = None, previous: Image | None = None
+    ) -> Detections:
+        """The objects in the camera's next frame, whose array may be reused afterwards.
+
+        A model with motion features measures the flow from the last frame that it was given or, if you
+        dropped some, from the `previous` one. Your own `flow`, as `optical_flow` defines it, replaces that.
+        """
+        frame = checked_image(frame)
+        xyxy, score = self._find(frame, self._flow.advance(frame, previous, flow) if self._flow else None)
         confidence = np.exp(-np.logaddexp(0, -score))
         count = np.count_nonzero(confidence >= self._min_confidence)
         return Detections(xyxy[:count], confidence[:count], score[:count])

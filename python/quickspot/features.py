@@ -1,4 +1,5 @@
-"""Integral images, and Haar, LBP, covariance and HOG descriptors. docs/features.md defines them.
+"""Integral images, and Haar, LBP, covariance, HOG and motion descriptors.
+docs/features.md defines them.
 
 An image is uint8, grey (H, W) or BGR (H, W, 3). A region is (x1, y1, x2, y2) in pixel-edge coordinates,
 rounded to whole pixels. `regions` is one region, an (N, 4) batch, or None for the whole image; a batch
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from .camera.flow import checked_flow
 from .images import Image, checked_image
 
 __all__ = [
@@ -21,10 +23,12 @@ __all__ = [
     "haar",
     "hog",
     "hog_of_field",
+    "imh",
     "integral",
     "integrals",
     "lbp",
     "lbp_histogram",
+    "mbh",
     "region_sums",
 ]
 
@@ -42,6 +46,7 @@ HaarKind = Literal[
 LbpMapping = Literal["plain", "uniform", "rotation_invariant"]
 BlockNorm = Literal["l2_hys", "l2", "l1", "l1_sqrt", "none"]
 
+_MBH_PAIRS = {"concatenate": ("of_u", "of_v"), "winner": ("winner",)}
 _Value = TypeVar("_Value", bound=np.generic)
 
 
@@ -211,10 +216,63 @@ def hog_of_field(
     >>> int(hog_of_field(downwards)[0, 0, 0, 0].argmax())
     4
     """
-    vectors, layout = np.asarray(field, np.float32), _hog_layout(bins, signed, cell, block, sigma, norm)
-    if vectors.ndim != 3:
-        raise ValueError(f"the field must be shaped (H, W, 2), not {vectors.shape}")
-    return _describe(vectors, regions, lambda batch: layout.of_field(vectors, batch))
+    vectors, layout = checked_flow(field, "field"), _hog_layout(bins, signed, cell, block, sigma, norm)
+    return _describe(vectors, regions, lambda batch: layout.of_field(vectors, batch, None))
+
+
+def mbh(
+    flow: ArrayLike,
+    regions: ArrayLike | None = None,
+    *,
+    combine: Literal["concatenate", "winner"] = "concatenate",
+    bins: int = 9,
+    signed: bool = False,
+    cell: int = 8,
+    block: int = 2,
+    sigma: float = 0.5,
+    norm: BlockNorm = "l2_hys",
+) -> NDArray[np.float32]:
+    """Motion boundary histograms of a flow (u, v) shaped (H, W, 2): `hog` of u, then `hog` of v.
+
+    With `combine="winner"` the first axis has one descriptor, in which each pixel votes with the steeper
+    of its two gradients.
+
+    >>> mbh(np.zeros((128, 64, 2))).shape
+    (2, 15, 7, 2, 2, 9)
+    """
+    if combine not in _MBH_PAIRS:
+        raise ValueError(f"combine must be one of {', '.join(_MBH_PAIRS)}, not {combine!r}")
+    layout = _hog_layout(bins, signed, cell, block, sigma, norm)
+    return _describe_motion(flow, regions, layout, _MBH_PAIRS[combine])
+
+
+def imh(
+    flow: ArrayLike,
+    regions: ArrayLike | None = None,
+    *,
+    bins: int = 9,
+    signed: bool = False,
+    cell: int = 8,
+    block: int = 2,
+    sigma: float = 0.5,
+    norm: BlockNorm = "l2_hys",
+) -> NDArray[np.float32]:
+    """IMHdiff of a flow (u, v): `hog_of_field` of (du/dx, dv/dx), then of (du/dy, dv/dy).
+
+    >>> imh(np.zeros((16, 16, 2)), bins=6).shape
+    (2, 1, 1, 2, 2, 6)
+    """
+    layout = _hog_layout(bins, signed, cell, block, sigma, norm)
+    return _describe_motion(flow, regions, layout, ("along_x", "along_y"))
+
+
+def _describe_motion(
+    flow: ArrayLike, regions: ArrayLike | None, layout: _core.HogLayout, pairs: tuple[str, ...]
+) -> NDArray[np.float32]:
+    vectors = checked_flow(flow)
+    return _describe(
+        vectors, regions, lambda batch: np.stack([layout.of_field(vectors, batch, pair) for pair in pairs], 1)
+    )
 
 
 def _hog_layout(bins: int, signed: bool, cell: int, block: int, sigma: float, norm: str) -> _core.HogLayout:

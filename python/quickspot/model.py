@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from .boxes import Boxes, feet, sizes
+from .camera.flow import check_method
 
 
 @dataclass(frozen=True)
@@ -173,13 +174,19 @@ class Memory:
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """A fixed camera. Objects' feet are where `region`, stretched over the frame, is not 0."""
+    """A fixed camera. Objects' feet are where `region`, stretched over the frame, is not 0. `flow` is the
+    method of optical flow, for a model with motion features."""
 
     width: int
     height: int
     plane: GroundPlane | None = None
     region: NDArray[np.uint8] | None = None
     memory: Memory = Memory()
+    flow: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.flow is not None:
+            check_method(self.flow)
 
     def compile(self) -> _core.Camera:
         plane, memory = self.plane, self.memory

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
+from .camera.flow import check_method
+
 APPEARANCE = ("colour", "haar", "hog", "lbp", "covariance")
+MOTION = ("mbh", "imh")
 # These need a camera that does not move.
-OF_FIXED_CAMERAS = ("background",)
+OF_FIXED_CAMERAS = (*MOTION, "background")
 FAMILIES = (*APPEARANCE, *OF_FIXED_CAMERAS)
 TRUTHS = {
     "true": True,
@@ -32,6 +35,7 @@ class Boosted:
 
     features: the feature families to choose from; by default the method's own.
     fixed_camera: the images are one camera's frames. The model gets its ground plane and its background.
+    flow: where the motion families get their optical flow: dis, farneback, or given (your own).
     mirror: also train on mirror images. Turn it off for handed objects.
     rotate: also train on copies turned by up to this many degrees either way.
     min_height, max_height: the object heights, in pixels, that the detector seeks.
@@ -44,6 +48,7 @@ class Boosted:
 
     features: tuple[str, ...] = ()
     fixed_camera: bool = False
+    flow: str = "dis"
     mirror: bool = True
     rotate: float = within(0.0, 0, 180)
     min_height: float | None = within(None, 4, 32768)
@@ -64,8 +69,14 @@ class Boosted:
         hints = get_type_hints(type(self))
         for field in dataclasses.fields(self):
             _check(field, hints[field.name], getattr(self, field.name))
+        check_method(self.flow)
         if self.min_height and self.max_height and self.min_height > self.max_height:
             raise ValueError(f"min_height ({self.min_height}) is above max_height ({self.max_height})")
+
+    @property
+    def flow_in_use(self) -> str | None:
+        """`flow`, if any of the features needs it."""
+        return self.flow if set(self.features) & set(MOTION) else None
 
     def as_text(self) -> tuple[str, ...]:
         """KEY=VALUE for the method and each setting."""

@@ -125,18 +125,31 @@ def normalised(block, norm):
     ]
 
 
-def hog(field, *, bins, signed, cell, block, sigma, norm):
+def motion_pair(flow, pair):
+    """Shaped (H, W, 2). Single precision decides which of two almost equal gradients is steeper."""
+    (u_x, u_y), (v_x, v_y) = (slopes(flow[..., axis].astype(np.float32)) for axis in (0, 1))
+    winner = np.where(v_x * v_x + v_y * v_y > u_x * u_x + u_y * u_y, (v_x, v_y), (u_x, u_y))
+    pairs = {"of_u": (u_x, u_y), "of_v": (v_x, v_y), "along_x": (u_x, v_x), "along_y": (u_y, v_y)}
+    return np.dstack(pairs.get(pair, winner))
+
+
+def votes(field, bins, signed):
     x, y = field.astype(float).transpose(2, 0, 1)
     position = np.arctan2(y, x) / (2 * np.pi if signed else np.pi) * bins - 0.5
     apart = abs((position[..., None] - np.arange(bins) + bins / 2) % bins - bins / 2)
-    votes = np.hypot(x, y)[..., None] * np.maximum(1 - apart, 0)
+    return np.hypot(x, y)[..., None] * np.maximum(1 - apart, 0)
 
+
+def hog(field, *, bins, signed, cell, block, sigma, norm):
+    shares = votes(field, bins, signed)
     side = cell * block
     centres = np.arange(side) + 0.5
     weights = np.maximum(1 - abs(centres / cell - 0.5 - np.arange(block)[:, None]), 0)
     weights *= np.exp(-0.5 * ((centres - side / 2) / (sigma * side)) ** 2)
-    blocks = np.empty((len(x) // cell - block + 1, x.shape[1] // cell - block + 1, block, block, bins))
+    blocks = np.empty(
+        (len(field) // cell - block + 1, field.shape[1] // cell - block + 1, block, block, bins)
+    )
     for row, column in np.ndindex(blocks.shape[:2]):
-        inside = votes[row * cell :, column * cell :][:side, :side]
+        inside = shares[row * cell :, column * cell :][:side, :side]
         blocks[row, column] = normalised(np.einsum("iy,jx,yxb->ijb", weights, weights, inside), norm)
     return blocks

@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 
+from .features import motion_pair, votes
+
 APRON = 4
 
 
@@ -108,7 +110,31 @@ def covariance_planes(luma, cell):
     return [plane.astype(int).clip(0, 127) for plane in planes]
 
 
-def planes(image, pose, cells, cell, names):
+def flow_on_grid(flow, pose, cells, side):
+    """The flow as a frame stores and resamples it, in units of the distance between samples."""
+    even = np.pad(flow.astype(np.float32), [(0, len(flow) % 2), (0, flow.shape[1] % 2), (0, 0)], mode="edge")
+    rows = even[::2] + even[1::2]
+    half = (rows[:, ::2] + rows[:, 1::2]) / 4
+    stored = 128 + np.rint(np.minimum(np.sqrt(abs(half)) * 16, 127) * np.sign(half))
+    components = []
+    for axis in (0, 1):
+        channel = {count + 1: plane for count, plane in octaves(stored[..., axis])[0].items()}
+        level = resampled(channel, pose, cells, side) - 128
+        components.append(level * abs(level) / 256 / (float(pose[2 + axis]) / side))
+    return np.dstack(components)
+
+
+def motion_planes(flow, pose, cells, cell, pairs):
+    side, planes = cell // 2, []
+    for pair in pairs:
+        shares = votes(motion_pair(flow_on_grid(flow, pose, cells, side), pair), bins=6, signed=False)
+        bins = [cell_sums(shares[..., k], side) / side**2 for k in range(6)]
+        around = smoothed(sum(bins), lambda before, centre, after: (before + 2 * centre + after) / 4)
+        planes += [values / (around + 0.1) for values in (*(96 * values for values in bins), 127 * around)]
+    return [np.rint(plane).astype(int).clip(0, 127) for plane in planes]
+
+
+def planes(image, pose, cells, cell, names, flow=None):
     """The planes of `cells` (columns, rows) around the pose's centre, shaped (planes, rows, columns)."""
     padded = [count + 2 * APRON for count in cells]
     luma_octaves, *chroma_octaves = octaves(image)
@@ -120,6 +146,8 @@ def planes(image, pose, cells, cell, names):
         "gradients": lambda: gradient_planes(luma, cell),
         "lbp": lambda: lbp_planes(luma, cell),
         "covariance": lambda: covariance_planes(luma, cell),
+        "mbh": lambda: motion_planes(flow, pose, padded, cell, ("of_u", "of_v")),
+        "imh": lambda: motion_planes(flow, pose, padded, cell, ("along_x", "along_y")),
     }
     result = []
     for name in names:

@@ -49,11 +49,12 @@ def adapt(
         raise ValueError("object_height must be above 0, and needs a calibration for its units")
     report, random = progress or (lambda step, done, total: None), generator(seed)
     lens = None if calibration is None else read_calibration(calibration)
+    flow = detector.camera.flow if detector.camera else None
     if annotations is None:
-        footage = sample_source(source, frames, report)
+        footage = sample_source(source, frames, report, flow)
     else:
         footage = sample_dataset(
-            read_dataset(annotations, source=str(source), label=label, frames=frames), report
+            read_dataset(annotations, source=str(source), label=label, frames=frames), report, flow
         )
     size, notes = frame_size(footage), list(footage.notes)
     mask = None if region is None else read_region(region, size)
@@ -65,7 +66,7 @@ def adapt(
         boxes = np.concatenate([each.boxes[each.is_sure] for each in seen.values()])
     else:
         boxes = scenes.boxes()
-    camera = replace(camera_for(boxes, size, notes, lens, object_height), region=mask)
+    camera = replace(camera_for(boxes, size, notes, lens, object_height), region=mask, flow=flow)
     if annotations is None:
         scenes = replace(
             scenes, items=[seen[scene.image].labelled(scene, camera.plane) for scene in scenes.items]

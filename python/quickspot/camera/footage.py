@@ -8,9 +8,11 @@ import numpy as np
 from .. import _core
 from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange, frame_slice
-from ..data.sources import Source, is_live, read_frames
+from ..data.sources import Source, frames_of, is_live
 from ..images import Image
 from ..training.train import Progress
+from .flow import frame_flow
+from .labelled_flow import pixels_and_flow
 
 MOST_FRAMES = 160
 MOST_BYTES = 400 << 20
@@ -22,23 +24,27 @@ MEDIAN_OF = 11
 BACKGROUND_FRAMES = 4000
 
 
-def sample_source(source: Source, frames: FrameRange, report: Progress) -> Dataset:
-    """Frames at even steps across all of `source`, whose length need not be known, with no boxes."""
+def sample_source(source: Source, frames: FrameRange, report: Progress, flow: str | None = None) -> Dataset:
+    """Frames at even steps across all of `source`, whose length need not be known, with no boxes.
+
+    `flow` is the method, if their optical flow is wanted too.
+    """
     chosen = frame_slice(frames)
     if is_live(source) and chosen.stop is None:
         chosen = slice(chosen.start, (chosen.start or 0) + LIVE_FRAMES, chosen.step)
     kept: list[LabelledImage] = []
     step = 1
-    for index, frame in enumerate(read_frames(source, chosen)):
+    for index, frame in enumerate(frames_of([source], chosen, None, with_previous=flow is not None)):
         if index % step == 0:
-            kept.append(LabelledImage(frame.image, frame=frame.number))
+            motion = frame_flow(flow, frame.image, frame.previous) if flow else None
+            kept.append(LabelledImage(frame.image, frame=frame.number, prepared_flow=motion))
             if len(kept) > _most_frames(frame.image):
                 kept, step = kept[::2], 2 * step
         report("Watching", index + 1, 0)
     return Dataset(kept, in_time_order=True)
 
 
-def sample_dataset(dataset: Dataset, report: Progress) -> Dataset:
+def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) -> Dataset:
     """The data set with at most so many of its frames, evenly spread, in memory. Other negatives stay."""
     if dataset.patches:
         raise ValueError("a fixed camera needs whole frames with boxes, not patches")
@@ -51,9 +57,10 @@ def sample_dataset(dataset: Dataset, report: Progress) -> Dataset:
     most = _most_frames(next(dataset.pixels([0])))
     indices = np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
     frames = []
-    for index, pixels in zip(indices, dataset.pixels(indices), strict=True):
+    for index, (pixels, motion) in zip(indices, pixels_and_flow(dataset, indices, flow), strict=True):
         image = dataset.images[index]
-        frames.append(replace(image, source=pixels, frame=index if image.frame is None else image.frame))
+        number = index if image.frame is None else image.frame
+        frames.append(replace(image, source=pixels, frame=number, prepared_flow=motion))
         report("Reading frames", len(frames), len(indices))
     return replace(dataset, images=[*frames, *dataset.images[count:]], in_time_order=True)
 

@@ -1,12 +1,14 @@
 """Labelled images, whatever file they came from."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from .. import _core
 from ..boxes import Boxes
 from ..images import Image, checked_image
 from .image_file import read_image
@@ -28,7 +30,8 @@ class LabelledImage:
 
     `source` is the image file, the video that holds `frame`, or the pixels themselves. `ignore` marks
     regions that are neither object nor background. `size` is (width, height) where the labels state it.
-    `id` is what COCO results call the image.
+    `id` is what COCO results call the image. `flow` is your own optical flow for it, shaped (H, W, 2), or
+    a function that returns that when it is needed.
     """
 
     source: "str | Image"
@@ -37,6 +40,9 @@ class LabelledImage:
     frame: int | None = None
     size: tuple[int, int] | None = None
     id: int | str | None = None
+    flow: ArrayLike | Callable[[], ArrayLike] | None = None
+    # Filled in when a camera's frames are sampled for training.
+    prepared_flow: _core.Flow | None = field(default=None, repr=False)
 
     @property
     def file(self) -> str | None:
@@ -53,6 +59,9 @@ class LabelledImage:
     def name(self) -> str:
         """What messages call it."""
         return self.file or ("an image in memory" if self.frame is None else f"frame {self.frame}")
+
+    def own_flow(self) -> ArrayLike | None:
+        return self.flow() if callable(self.flow) else self.flow
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..images import Image
@@ -22,13 +22,15 @@ ENDLESS = sys.maxsize
 class Frame:
     """`source` names the image file, video or camera, and is safe to publish. `number` is the position in
     the video or folder, from 0. `fps` is the rate of the frames picked from a video, and None for a still.
-    `is_picked` is False for a frame that is read only so that a stream sees it."""
+    `is_picked` is False for a frame that is read only so that a stream sees it. `previous` is the
+    image decoded just before, where a model with motion features needs it."""
 
     source: str
     number: int
     image: Image
     fps: float | None = None
     is_picked: bool = True
+    previous: Image | None = None
 
 
 @dataclass(frozen=True)
@@ -55,18 +57,27 @@ def read_frames(
 
 
 def frames_of(
-    sources: list[Source], frames: slice, on_error: ErrorHandler | None, with_skipped: bool = False
+    sources: list[Source],
+    frames: slice,
+    on_error: ErrorHandler | None,
+    with_skipped: bool = False,
+    with_previous: bool = False,
 ) -> Generator[Frame, None, None]:
     """`read_frames` over one source after another, with one decoding thread for them all.
 
-    `with_skipped` adds every frame before and between those picked.
+    `with_skipped` adds every frame before and between those picked. `with_previous` fills in
+    `Frame.previous`.
     """
-    decoded = _decode_all(sources, _Choice(frames, with_skipped))
+    decoded = _decode_all(sources, _Choice(frames, with_skipped or with_previous))
+    last = None
     # Reading ahead of a camera would only add delay.
     with closing(decoded if any(map(is_live, sources)) else read_ahead(decoded)) as items:
         for item in items:
             if isinstance(item, Frame):
-                yield item
+                follows = with_previous and last and last.number == item.number - 1
+                frame, last = replace(item, previous=last.image) if last and follows else item, item
+                if with_skipped or frame.is_picked:
+                    yield frame
             elif item is not None:
                 if on_error is None:
                     raise item

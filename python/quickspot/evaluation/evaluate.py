@@ -108,7 +108,8 @@ def _run(
 ) -> tuple[Results, NDArray[np.int64]]:
     indices = range(len(dataset.images))
     options: dict[str, Any] = {"min_confidence": 0, "min_height": min_height, "max_height": max_height}
-    if detector.camera and (source := _one_sequence(dataset)):
+    has_flow = any(image.flow is not None for image in dataset.images)
+    if detector.camera and not has_flow and (source := _one_sequence(dataset)):
         numbers = [image.frame or 0 for image in dataset.images]
         results_by_frame = detect_sources(
             detector, source, frames=slice(min(numbers), max(numbers) + 1), **options
@@ -117,8 +118,9 @@ def _run(
         if max(numbers) not in by_frame:
             raise ValueError(f"{source} ends before frame {max(numbers)}, which is labelled")
         found = [by_frame[number] for number in numbers]
-    elif detector.camera and dataset.in_time_order:
-        found = list(map(detector.stream(**options).detect, dataset.pixels(indices)))
+    elif detector.camera and (has_flow or dataset.in_time_order):
+        stream, frames = detector.stream(**options), zip(dataset.images, dataset.pixels(indices), strict=True)
+        found = [stream.detect(pixels, flow=image.own_flow()) for image, pixels in frames]
     else:
         found = list(detector.detect_many(dataset.pixels(indices), **options))
 

@@ -14,10 +14,12 @@ PLANES_OF = {
     "gradients": ("hog",),
     "lbp": ("lbp",),
     "covariance": ("covariance",),
+    "mbh": ("mbh",),
+    "imh": ("imh",),
     "foreground": ("background",),
 }
 # Too slow to compute over a whole pyramid, when there is anything else.
-DEAR = ("lbp", "covariance")
+DEAR = ("lbp", "covariance", "mbh", "imh")
 # With Haar-like features, this share of the candidates are differences of two cells of one plane.
 DIFFERENCE_SHARE = 0.85
 # The usual distance between those cells.

@@ -11,7 +11,7 @@ from .. import _core
 from ..boxes import Boxes, areas, around, centres, cover, sizes
 from ..data.dataset import Dataset, LabelledImage
 from ..images import Image
-from ..settings import Boosted
+from ..settings import MOTION, Boosted
 from .train import Progress
 
 CACHE_BYTES = 560 << 20
@@ -30,6 +30,7 @@ class Scene:
     """One of the data set's images, turned by `angle` degrees. `frame` is None if it was not kept.
 
     A fixed camera's frames have a `background`, but for some copies that stand for a stream's first frames.
+    Those lack the `flow` too, as do others that stand for objects at rest.
     """
 
     image: int
@@ -41,6 +42,7 @@ class Scene:
     is_copy: bool = False
     is_from_camera: bool = False
     background: _core.Frame | None = None
+    flow: _core.Flow | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +70,32 @@ class Scenes:
             background = backgrounds[index] if index < len(backgrounds) else None
             # One angle from each equal part of the range.
             parts = (np.arange(copies) + random.random(copies)) / max(copies, 1)
-            views = [(0.0, background), *((angle, None) for angle in (2 * parts - 1) * settings.rotate)]
-            if background and index % WITHOUT_BACKGROUND_EVERY == 0 and "background" in settings.features:
-                views.append((0.0, None))
-            for number, (angle, behind) in enumerate(views):
-                frame = _core.Frame(_turned(pixels, angle), True, behind)
+            flow = dataset.images[index].prepared_flow
+            views = [(0.0, background, flow)]
+            views += [(angle, None, None) for angle in (2 * parts - 1) * settings.rotate]
+            if background:
+                views += [(0.0, behind, None) for behind in _without_flow(index, background, settings)]
+            for number, (angle, behind, flow) in enumerate(views):
+                frame = _core.Frame(_turned(pixels, angle), True, behind, flow)
                 kept_bytes += frame.nbytes
                 boxes, ignore = _turned_labels(dataset.images[index], pixels, angle)
+                if flow is None and set(settings.features) <= set(MOTION):
+                    boxes, ignore = boxes[:0], np.concatenate([ignore, boxes])  # nothing shows them
                 kept = frame if kept_bytes <= CACHE_BYTES else None
                 is_from_camera = background is not None and angle == 0
                 items.append(
-                    Scene(index, angle, frame.size, boxes, ignore, kept, number > 0, is_from_camera, behind)
+                    Scene(
+                        index,
+                        angle,
+                        frame.size,
+                        boxes,
+                        ignore,
+                        kept,
+                        number > 0,
+                        is_from_camera,
+                        behind,
+                        flow,
+                    )
                 )
             report("Reading images", index + 1, len(dataset.images))
         return cls(dataset, items, has_colour)
@@ -112,7 +129,20 @@ class Scenes:
         for scene in scenes:
             if scene.frame is None and scene.image != current:
                 current, pixels = scene.image, next(decoded)
-            yield scene, scene.frame or _core.Frame(_turned(pixels, scene.angle), True, scene.background)
+            yield (
+                scene,
+                scene.frame or _core.Frame(_turned(pixels, scene.angle), True, scene.background, scene.flow),
+            )
+
+
+def _without_flow(index: int, background: _core.Frame, settings: Boosted) -> list[_core.Frame | None]:
+    """The background, or None, of each copy of a camera's frame in which no motion is known."""
+    has_background = "background" in settings.features
+    can_do_without_motion = settings.flow_in_use and not set(settings.features) <= set(MOTION)
+    turn = index % WITHOUT_BACKGROUND_EVERY
+    if turn == 0 and (has_background or can_do_without_motion):
+        return [None]
+    return [background] if turn == 2 and has_background and can_do_without_motion else []
 
 
 def _is_colourful(pixels: Image) -> bool:

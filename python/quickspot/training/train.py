@@ -44,9 +44,14 @@ def train(
     if not any(len(image.boxes) for image in available.images):
         raise ValueError("there are no boxes to train on")
     if settings.fixed_camera:
-        available = sample_dataset(available, report)
+        available = sample_dataset(available, report, settings.flow_in_use)
         boxes = np.concatenate([image.boxes for image in available.images])
-        camera = camera_for(boxes, frame_size(available), notes)
+        camera = replace(camera_for(boxes, frame_size(available), notes), flow=settings.flow_in_use)
+        if camera.flow and not any(image.prepared_flow for image in available.images):
+            raise ValueError(
+                "motion features need frames that follow each other in a video or folder, or, with "
+                "flow=given, the flow of each LabelledImage"
+            )
     parts = split(available, settings.held_out, random)
     everything = Scenes.read(
         parts.dataset, settings, random, report, backgrounds(available) if camera else ()

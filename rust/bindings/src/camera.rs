@@ -10,6 +10,7 @@ use quickspot_core::scan::Heights;
 
 use crate::boxes::{BoxArrays, box_arrays};
 use crate::convert::{Outcome, elements, matrix, rows};
+use crate::motion::Flow;
 use crate::scan::{Model, with_frame};
 
 #[pyclass(frozen, module = "quickspot._core")]
@@ -46,8 +47,14 @@ impl Watch {
         Self { watch: Mutex::new(watch), uses_chroma: model.0.uses_chroma() }
     }
 
-    fn detect<'py>(&self, image: PyReadonlyArrayDyn<'py, u8>) -> Outcome<BoxArrays<'py>> {
-        let found = with_frame(&image, self.uses_chroma, |frame| {
+    #[pyo3(signature = (image, flow=None))]
+    fn detect<'py>(
+        &self,
+        image: PyReadonlyArrayDyn<'py, u8>,
+        flow: Option<&Flow>,
+    ) -> Outcome<BoxArrays<'py>> {
+        let found = with_frame(&image, self.uses_chroma, |mut frame| {
+            flow.map(|flow| flow.0.attach_to(&mut frame)).transpose()?;
             self.watch.lock().unwrap_or_else(PoisonError::into_inner).detect(frame)
         })?;
         box_arrays(image.py(), &found)

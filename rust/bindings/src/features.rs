@@ -11,10 +11,12 @@ use pyo3::prelude::*;
 use quickspot_core::features::covariance::{Covariance, Cues, Form};
 use quickspot_core::features::hog::{Hog, Norm, Orientations};
 use quickspot_core::features::lbp::{Lbp, Mapping};
+use quickspot_core::features::motion::Pair;
 use quickspot_core::features::{Batch, Pixels, Region, checked_len, haar};
 use quickspot_core::{Error, Result, ensure, integral};
 
 use crate::convert::{Outcome, elements};
+use crate::motion::vectors;
 
 type Array<'py, T> = Bound<'py, PyArrayDyn<T>>;
 type Image<'py> = PyReadonlyArrayDyn<'py, u8>;
@@ -215,31 +217,21 @@ impl HogLayout {
         described(&image, &regions, shape, |image, regions, out| self.0.describe(image, gamma, regions, out))
     }
 
+    /// Of the vectors themselves, or of a `pair` of their derivatives.
     fn of_field<'py>(
         &self,
         field: PyReadonlyArray3<'py, f32>,
         regions: Regions<'py>,
+        pair: Option<&str>,
     ) -> Outcome<Array<'py, f32>> {
         let (py, values, corners) = (field.py(), elements(&field), corners(&regions)?);
-        let (height, width) = (field.shape()[0], field.shape()[1]);
-        ensure!(field.shape()[2] == 2, "the field must be shaped (H, W, 2), not {:?}", field.shape());
-        let (vectors, regions) =
-            (values.as_chunks::<2>().0, batch(py, Region::sized(width, height), &corners)?);
-        let open = |region: Region| {
-            move |y: usize, along_x: &mut [f32], along_y: &mut [f32]| {
-                let row = &vectors[(region.y1 + y) * width + region.x1..];
-                for ((x, y), vector) in along_x.iter_mut().zip(along_y).zip(row) {
-                    [*x, *y] = *vector;
-                }
-            }
-        };
+        let pair = pair.map(|name| named("pair", name, &Pair::NAMED)).transpose()?;
+        let vectors = vectors(&values, &field)?;
+        let regions = batch(py, vectors.whole(), &corners)?;
         let shape = [&[regions.count()][..], &self.0.common_shape(regions)?].concat();
-        filled(py, &shape, |out| {
-            ensure!(
-                values.iter().all(|value| value.abs() <= 1e9),
-                "the field must be finite, and within ±1e9"
-            );
-            self.0.describe_field(open, regions, out)
+        filled(py, &shape, |out| match pair {
+            Some(pair) => self.0.describe_field(|region| vectors.slopes(pair, region), regions, out),
+            None => self.0.describe_field(|region| vectors.plain(region), regions, out),
         })
     }
 }

@@ -6,6 +6,7 @@ mod boxes;
 mod camera;
 mod convert;
 mod features;
+mod motion;
 mod runtime;
 mod scan;
 mod trees;
@@ -15,6 +16,7 @@ mod weak;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     boxes::register(module)?;
     camera::register(module)?;
+    motion::register(module)?;
     scan::register(module)?;
     trees::register(module)?;
     features::register(module)?;

@@ -12,6 +12,7 @@ use quickspot_core::{Result, ensure};
 use crate::boxes::{BoxArrays, Suppression, box_arrays};
 use crate::camera::Camera;
 use crate::convert::{Outcome, elements, matrix, rows};
+use crate::motion::Flow;
 
 /// A tile's first pose, and its places across and down.
 type TileRow = ([f32; 4], usize, usize);
@@ -45,16 +46,18 @@ pub struct Frame(pub frame::Frame);
 #[pymethods]
 impl Frame {
     #[new]
-    #[pyo3(signature = (image, with_chroma, background=None))]
+    #[pyo3(signature = (image, with_chroma, background=None, flow=None))]
     fn new(
         image: PyReadonlyArrayDyn<'_, u8>,
         with_chroma: bool,
         background: Option<&Frame>,
+        flow: Option<&Flow>,
     ) -> Outcome<Self> {
         with_frame(&image, with_chroma, |mut frame| {
             if let Some(empty) = background {
                 Background::new(&empty.0, true).subtract(&mut frame)?;
             }
+            flow.map(|flow| flow.0.attach_to(&mut frame)).transpose()?;
             Ok(Self(frame))
         })
     }

@@ -46,6 +46,9 @@ pub enum Channel {
     Red,
     /// How far each pixel is from a fixed camera's background.
     Foreground,
+    /// The components of the optical flow, which [`crate::motion`] encodes.
+    FlowX,
+    FlowY,
 }
 
 /// One channel at one size. `data` runs on past the last row.
@@ -71,6 +74,7 @@ impl Place {
     }
 }
 
+#[derive(Clone)]
 pub struct Frame {
     /// One allocation for every octave: several would each be handed back to the system between frames.
     data: Vec<u8>,

@@ -10,6 +10,7 @@ mod error;
 pub mod features;
 pub mod frame;
 pub mod integral;
+pub mod motion;
 pub mod planes;
 pub mod resample;
 pub mod scan;

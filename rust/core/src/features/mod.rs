@@ -1,4 +1,4 @@
-//! Haar, LBP, covariance and HOG descriptors of rectangles. Each family has two readers.
+//! Haar, LBP, covariance, HOG and motion descriptors of rectangles. Each family has two readers.
 //!
 //! - The batch functions check everything, run in parallel and fill the caller's buffer.
 //! - Learners build a [`Table`] once for an image. The family's `read` then describes one rectangle
@@ -14,6 +14,7 @@ pub mod haar;
 pub mod hog;
 pub(crate) mod lanes;
 pub mod lbp;
+pub mod motion;
 mod pixels;
 mod regions;
 mod table;

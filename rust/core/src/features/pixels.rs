@@ -73,7 +73,7 @@ impl<'a> Pixels<'a> {
 }
 
 /// Folds `position - margin` into `0..length`.
-fn mirrored(position: usize, margin: usize, length: usize) -> usize {
+pub(super) fn mirrored(position: usize, margin: usize, length: usize) -> usize {
     let period = (2 * length - 2).max(1);
     let phase = position.abs_diff(margin) % period;
     phase.min(period - phase)

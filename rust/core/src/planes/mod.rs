@@ -11,6 +11,7 @@
 mod covariance;
 mod gradients;
 mod lbp;
+mod motion;
 mod neighbours;
 
 use std::cell::RefCell;
@@ -18,7 +19,9 @@ use std::cell::RefCell;
 use fearless_simd::prelude::*;
 
 use crate::camera::UNKNOWN;
+use crate::features::motion::Pair;
 use crate::frame::{Channel, Frame, Octave};
+use crate::motion::Patch;
 use crate::resample::{Grid, sample};
 use crate::{Error, Result, ensure, with_simd};
 use neighbours::{Flat, Phases};
@@ -33,6 +36,8 @@ pub enum Family {
     Gradients,
     Lbp,
     Covariance,
+    Mbh,
+    Imh,
     Foreground,
 }
 
@@ -44,6 +49,8 @@ impl Family {
             "gradients" => Self::Gradients,
             "lbp" => Self::Lbp,
             "covariance" => Self::Covariance,
+            "mbh" => Self::Mbh,
+            "imh" => Self::Imh,
             "foreground" => Self::Foreground,
             _ => return Err(Error::Invalid(format!("there are no feature planes named {name:?}"))),
         })
@@ -56,6 +63,7 @@ impl Family {
             Self::Gradients => gradients::PLANES,
             Self::Lbp => lbp::PLANES,
             Self::Covariance => covariance::PLANES,
+            Self::Mbh | Self::Imh => motion::PLANES,
         }
     }
 }
@@ -100,6 +108,7 @@ struct Scratch {
     phases: Vec<i16>,
     words: Vec<u16>,
     floats: Vec<f32>,
+    flow: Patch,
     raw: Vec<u8>,
     planes: Vec<u8>,
 }
@@ -190,6 +199,11 @@ impl Recipe {
                 Family::Gradients => gradients::compute(simd, &phases, &mut scratch.words, raw),
                 Family::Lbp => lbp::compute(simd, &phases, raw),
                 Family::Covariance => covariance::compute(simd, &phases, &mut scratch.floats, raw),
+                Family::Mbh | Family::Imh => {
+                    let pairs = if family == Family::Mbh { Pair::MBH } else { Pair::IMH };
+                    let flow = scratch.flow.read(frame, grid, CELL / 2);
+                    motion::compute(flow, CELL / 2, pairs, flat, &mut scratch.floats, raw);
+                }
             }
             for raw in raw.chunks(length) {
                 let (Some(fine), Some(pooled)) = (planes.next(), planes.next()) else { return };

@@ -15,6 +15,7 @@ mod votes;
 pub use gradients::Gradients;
 pub use norm::Norm;
 pub use table::Quarters;
+pub(crate) use votes::Votes;
 pub use votes::{Field, Orientations};
 
 use super::{Batch, Pixels, Region};

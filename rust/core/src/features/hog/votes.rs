@@ -30,6 +30,11 @@ impl Orientations {
         Ok(Self { bins: bins as usize, signed })
     }
 
+    pub const fn unsigned<const BINS: usize>() -> Self {
+        const { assert!(2 <= BINS && BINS <= 64) };
+        Self { bins: BINS, signed: false }
+    }
+
     #[inline]
     pub fn bins(self) -> usize {
         self.bins
