@@ -72,6 +72,8 @@ def white_boxes(image):
 class WhiteBoxFinder:
     """Finds white rectangles. The score is the height, and the confidence a fiftieth of that."""
 
+    camera = None
+
     def detect(self, image, *, min_confidence=0.5, min_height=None, max_height=None):
         xyxy = np.reshape(sorted(white_boxes(image), key=lambda box: box[1] - box[3]), (-1, 4))
         heights = xyxy[:, 3] - xyxy[:, 1]

@@ -1,6 +1,7 @@
 """Optical flow. `flow[y, x]` is how far, in pixels right and down, what a frame shows at (x, y) has moved
 since the frame before. It thus lies on the later frame, where the objects are sought."""
 
+import math
 from collections.abc import Callable
 from typing import cast
 
@@ -16,6 +17,8 @@ Flow = NDArray[np.float32]
 GIVEN = "given"
 # DIS refuses or misreads images with a side much under this.
 DIS_LEAST_SIDE = 64
+# It works at half size, or at a quarter and so on until there are no more pixels than this.
+DIS_MOST_PIXELS = 150_000
 
 
 def _dis(frame: Image, previous: Image) -> Flow:
@@ -27,6 +30,7 @@ def _dis(frame: Image, previous: Image) -> Flow:
         cv2.copyMakeBorder(grey, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE) for grey in (frame, previous)
     ]
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    estimator.setFinestScale(max(1, math.ceil(math.log(pair[0].size / DIS_MOST_PIXELS, 4))))
     return cast(Flow, estimator.calc(pair[0], pair[1], None))[:height, :width]  # type: ignore[call-overload]
 
 
