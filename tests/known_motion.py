@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from skimage.transform import warp
 
 
 def clouds(height, width, seed=0):
@@ -15,8 +16,10 @@ def clouds(height, width, seed=0):
 
 def moved(image, flow):
     """The frame in which each pixel has come `flow` from where it was in `image`."""
-    y, x = np.indices(image.shape[:2], np.float32)
-    return cv2.remap(image, x - flow[..., 0], y - flow[..., 1], cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
+    # Not cv2.remap, whose cubic moves even a ramp by hundredths of a pixel too much or too little.
+    origins = np.indices(image.shape) - flow.transpose(2, 0, 1)[::-1]
+    values = warp(image, origins, order=5, mode="symmetric", preserve_range=True)
+    return np.rint(values).astype(np.uint8)
 
 
 def whole_frame(image, shift=(0, 0), degrees=0, zoom=1):
@@ -37,7 +40,7 @@ def objects(image, texture, shifts):
         across, down = (x / width * len(shifts) - index - 0.5) / 0.3, (y / height - 0.5) / 0.25
         before = across**2 + down**2 < 1
         way = np.broadcast_to(np.float32(shift), flow.shape)
-        after = moved(before.astype(np.float32), way) > 0.5
+        after = moved(before * np.uint8(255), way) > 127
         previous[before], frame[after], flow[after] = texture[before], moved(texture, way)[after], shift
     return previous, frame, flow
 

@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
 import quickspot as qs
+from hypothesis import given
+from hypothesis import strategies as st
 from known_motion import clouds, endpoint_error, objects, whole_frame
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from quickspot import _core
 from quickspot.camera.flow import ESTIMATORS
+from random_inputs import generators
+from reference import flow as reference
 
 IMAGE = clouds(120, 160)
 every_method = pytest.mark.parametrize("method", ESTIMATORS)
@@ -48,3 +53,35 @@ def test_bad_input_is_named():
         qs.optical_flow(IMAGE / 255, IMAGE)
     with pytest.raises(ValueError, match="must be one of dis"):
         qs.optical_flow(IMAGE, IMAGE, "given")
+
+
+@given(generators, st.integers(1, 2), st.integers(1, 6))
+def test_huber_l1_equals_numpy(random, warps, steps):
+    height, width = random.integers(1, random.choice([6, 70, 70]), 2)
+    first, second, _ = whole_frame(IMAGE, random.uniform(-2, 2, 2), random.uniform(-1, 1))
+    first, second, weight = first[:height, :width], second[:height, :width], random.uniform(5, 60)
+    expected = reference.huber_l1(first, second, weight, warps, steps)
+    assert_allclose(_core.huber_l1(first, second, weight, warps, steps), expected, atol=2e-3)
+
+
+LARGE = whole_frame(clouds(150, 331), (14, -9), degrees=1)
+LARGE_FLOW = qs.optical_flow(*LARGE[:2], "huber_l1")
+
+
+def test_huber_l1_finds_large_motion():
+    assert endpoint_error(LARGE_FLOW, LARGE[2], margin=20) < 0.05
+
+
+def test_huber_l1_is_the_same_at_every_simd_level_and_thread_count(every_simd_level, threads):
+    threads(3)
+    assert_array_equal(qs.optical_flow(*LARGE[:2], "huber_l1"), LARGE_FLOW)
+
+
+def test_huber_l1_keeps_motion_boundaries_sharper_than_the_others():
+    previous, frame, flow = objects(IMAGE // 2, 128 + clouds(120, 160, 1) // 2, [(2, 1), (-1, 2)])
+    errors = {method: endpoint_error(qs.optical_flow(previous, frame, method), flow) for method in ESTIMATORS}
+    assert min(errors, key=errors.get) == "huber_l1"
+
+
+def test_huber_l1_sees_no_motion_in_a_still_scene():
+    assert not qs.optical_flow(IMAGE, IMAGE, "huber_l1").any()

@@ -17,6 +17,10 @@ class Suppression:
         self, xyxy: NDArray[np.float32], scores: NDArray[np.float32]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
 
+def huber_l1(
+    first: NDArray[np.uint8], second: NDArray[np.uint8], data_weight: float, warps: int, steps: int
+) -> NDArray[np.float32]: ...
+
 class Flow:
     def __init__(self, field: NDArray[np.float32]) -> None: ...
 

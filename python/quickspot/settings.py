@@ -35,7 +35,7 @@ class Boosted:
 
     features: the feature families to choose from; by default the method's own.
     fixed_camera: the images are one camera's frames. The model gets its ground plane and its background.
-    flow: where the motion families get their optical flow: dis, farneback, or given (your own).
+    flow: where the motion families get their optical flow: dis, farneback, huber_l1, or given (your own).
     mirror: also train on mirror images. Turn it off for handed objects.
     rotate: also train on copies turned by up to this many degrees either way.
     min_height, max_height: the object heights, in pixels, that the detector seeks.

@@ -41,15 +41,23 @@ def _farneback(frame: Image, previous: Image) -> Flow:
     return cast(Flow, estimator.calc(frame, previous, None))  # type: ignore[call-overload]
 
 
+def _huber_l1(frame: Image, previous: Image) -> Flow:
+    return _core.huber_l1(frame, previous, data_weight=24, warps=5, steps=20)
+
+
 # Each gives the way from a pixel of its first image to the same point in its second.
-ESTIMATORS: dict[str, Callable[[Image, Image], Flow]] = {"dis": _dis, "farneback": _farneback}
+ESTIMATORS: dict[str, Callable[[Image, Image], Flow]] = {
+    "dis": _dis,
+    "farneback": _farneback,
+    "huber_l1": _huber_l1,
+}
 FLOW_METHODS = (*ESTIMATORS, GIVEN)
 
 
 def optical_flow(previous: Image, frame: Image, method: str = "dis") -> Flow:
     """How far each pixel of `frame` has moved since `previous`, shaped (H, W, 2).
 
-    Both are uint8, grey or BGR. `method` is "dis" or "farneback".
+    Both are uint8, grey or BGR. `method` is "dis", "farneback" or "huber_l1".
 
     >>> still = np.zeros((48, 64), np.uint8)
     >>> optical_flow(still, still).shape

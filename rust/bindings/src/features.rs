@@ -18,8 +18,8 @@ use quickspot_core::{Error, Result, ensure, integral};
 use crate::convert::{Outcome, elements};
 use crate::motion::vectors;
 
-type Array<'py, T> = Bound<'py, PyArrayDyn<T>>;
-type Image<'py> = PyReadonlyArrayDyn<'py, u8>;
+pub type Array<'py, T> = Bound<'py, PyArrayDyn<T>>;
+pub type Image<'py> = PyReadonlyArrayDyn<'py, u8>;
 type Regions<'py> = PyReadonlyArray2<'py, i64>;
 
 fn named<T: Copy>(parameter: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
@@ -29,7 +29,7 @@ fn named<T: Copy>(parameter: &str, name: &str, choices: &[(&str, T)]) -> Result<
     })
 }
 
-fn pixels<'a>(bytes: &'a [u8], image: &Image<'_>) -> Result<Pixels<'a>> {
+pub fn pixels<'a>(bytes: &'a [u8], image: &Image<'_>) -> Result<Pixels<'a>> {
     let side = |axis: usize| image.shape().get(axis).copied().unwrap_or(1);
     Pixels::new(bytes, side(1), side(0), side(2))
 }
@@ -52,7 +52,7 @@ fn empty<'py, T: Element>(py: Python<'py>, shape: &[usize]) -> Outcome<Array<'py
 }
 
 /// A new array, filled without the GIL.
-fn filled<'py, T: Element>(
+pub fn filled<'py, T: Element>(
     py: Python<'py>,
     shape: &[usize],
     fill: impl FnOnce(&mut [T]) -> Result<()> + Send,

@@ -6,6 +6,7 @@ use quickspot_core::features::motion::Vectors;
 use quickspot_core::{Result, ensure, motion};
 
 use crate::convert::{Outcome, elements};
+use crate::features::{Array, Image, filled, pixels};
 
 /// The `values` of a `field` that must be shaped (H, W, 2).
 pub fn vectors<'a>(values: &'a [f32], field: &PyReadonlyArray3<'_, f32>) -> Result<Vectors<'a>> {
@@ -28,6 +29,22 @@ impl Flow {
     }
 }
 
+#[pyfunction]
+fn huber_l1<'py>(
+    first: Image<'py>,
+    second: Image<'py>,
+    data_weight: f32,
+    warps: usize,
+    steps: usize,
+) -> Outcome<Array<'py, f32>> {
+    let (py, method) = (first.py(), motion::HuberL1::new(data_weight, warps, steps)?);
+    let bytes = [elements(&first), elements(&second)];
+    let (first, second) = (pixels(&bytes[0], &first)?, pixels(&bytes[1], &second)?);
+    let shape = [first.whole().height(), first.whole().width(), 2];
+    filled(py, &shape, |out| method.estimate(first, second, out.as_chunks_mut().0))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(huber_l1, module)?)?;
     module.add_class::<Flow>()
 }
