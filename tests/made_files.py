@@ -27,7 +27,7 @@ def write_image(path, image):
 
 def write_video(path, length=10):
     """Frame n shows `moving_box(n)`."""
-    codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2"}[path.suffix]
+    codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2", ".mkv": "MJPG", ".ts": "mpg2"}[path.suffix]
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (96, 64))
     for frame in range(length):
         writer.write(picture(moving_box(frame)))

@@ -47,11 +47,17 @@ def detect_sources(
             continue
         for source in group:
             stream = detector.stream(**options)
+            drops_motion = bool(detector.camera and detector.camera.flow) and is_live(source)
             with closing(
-                frames_of([source], chosen, on_error, with_skipped=bool(detector.camera))
+                frames_of([source], chosen, on_error, bool(detector.camera), drops_motion)
             ) as decoded:
                 for frame in decoded:
-                    found = stream.detect(frame.image)
+                    if drops_motion:
+                        # Nothing is known to have moved in the first frame of a connection.
+                        previous = frame.image if frame.previous is None else frame.previous
+                        found = stream.detect(frame.image, previous=previous)
+                    else:
+                        found = stream.detect(frame.image)
                     if frame.is_picked:
                         yield frame, found
 

@@ -9,6 +9,7 @@ from .. import _core
 from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange, frame_slice
 from ..data.sources import Source, frames_of, is_live
+from ..data.video import CutOff
 from ..images import Image
 from ..training.train import Progress
 from .flow import frame_flow
@@ -33,15 +34,23 @@ def sample_source(source: Source, frames: FrameRange, report: Progress, flow: st
     if is_live(source) and chosen.stop is None:
         chosen = slice(chosen.start, (chosen.start or 0) + LIVE_FRAMES, chosen.step)
     kept: list[LabelledImage] = []
-    step = 1
-    for index, frame in enumerate(frames_of([source], chosen, None, with_previous=flow is not None)):
+    notes, step = [], 1
+
+    def note_if_cut_off(error: Exception) -> None:
+        if not (isinstance(error, CutOff) and kept):
+            raise error
+        notes.append(str(error))
+
+    for index, frame in enumerate(
+        frames_of([source], chosen, note_if_cut_off, with_previous=flow is not None)
+    ):
         if index % step == 0:
             motion = frame_flow(flow, frame.image, frame.previous) if flow else None
             kept.append(LabelledImage(frame.image, frame=frame.number, prepared_flow=motion))
             if len(kept) > _most_frames(frame.image):
                 kept, step = kept[::2], 2 * step
         report("Watching", index + 1, 0)
-    return Dataset(kept, in_time_order=True)
+    return Dataset(kept, in_time_order=True, notes=notes)
 
 
 def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) -> Dataset:

@@ -2,20 +2,29 @@
 
 import queue
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
 T = TypeVar("T")
 
 
-def read_ahead(items: Generator[T | None, None, None], depth: int = 4) -> Generator[T, None, None]:
+def read_ahead(
+    items: Generator[T | None, None, None], depth: int = 4, choose: Callable[[T, T], T] | None = None
+) -> Generator[T, None, None]:
     """Yields `items`, which a thread makes at most `depth` ahead. Its error is raised in its place.
 
     None is left out: a producer yields it while it skips, so that it can be stopped meanwhile.
+    With `choose(waiting, new)` the thread never waits: one item is held, and the other is dropped.
     """
     ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(depth)
     stopped = threading.Event()
+
+    def offer(item: T) -> None:
+        if choose:
+            with suppress(queue.Empty):
+                item = choose(cast(tuple[T], ready.get_nowait())[0], item)
+        ready.put((item,))
 
     def produce() -> None:
         ending: BaseException | None = None
@@ -23,7 +32,7 @@ def read_ahead(items: Generator[T | None, None, None], depth: int = 4) -> Genera
             with closing(items):
                 for item in items:
                     if item is not None:
-                        ready.put((item,))
+                        offer(item)
                     if stopped.is_set():
                         return
         except BaseException as error:

@@ -4,18 +4,26 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from ..images import Image
+from .containers import is_cut_off
 from .frame_range import FrameRange, counts_from_end, frame_slice, slice_text
 from .image_file import read_image
+from .live import connections, is_http, is_served_file, log
 from .paths import PathLike, existing, images_in, is_image, is_url, public_url
 from .read_ahead import read_ahead
-from .video import Video
+from .video import CutOff, Video
 
 Source = PathLike | int
 ErrorHandler = Callable[[Exception], None]
 ENDLESS = sys.maxsize
+# A video that gives less than this share of the frames that it claims gets a notice.
+LEAST_OF_STATED = 0.9
+
+_Other = TypeVar("_Other", bound=Exception | None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +45,32 @@ class Frame:
 class _Choice:
     frames: slice
     with_skipped: bool
+    with_previous: bool
 
     def picked(self, length: int) -> range:
         return range(length)[self.frames]
 
     def read(self, length: int) -> range:
         picked = self.picked(length)
-        return range(picked[-1] + 1) if self.with_skipped else picked
+        return range(picked[-1] + 1) if self.with_skipped or self.with_previous else picked
+
+    def offered(self, items: Iterable[Frame | _Other]) -> Iterator[Frame | _Other | None]:
+        """What the caller gets of one unbroken run of frames."""
+        last = None
+        for item in items:
+            if not isinstance(item, Frame):
+                yield item
+                continue
+            previous = last.image if self.with_previous and last and last.number == item.number - 1 else None
+            yield replace(item, previous=previous) if self.with_skipped or item.is_picked else None
+            last = item
 
 
 def read_frames(
     source: Source, frames: FrameRange = None, *, on_error: ErrorHandler | None = None
 ) -> Iterator[Frame]:
     """The frames of `source` that the slice `frames` picks. Files are decoded ahead on another thread.
+    A camera or stream gives its newest frame each time, drops the others, and is reconnected if it is lost.
 
     What cannot be read raises its error; or, with `on_error`, is passed to that while the rest goes on.
     """
@@ -68,16 +89,12 @@ def frames_of(
     `with_skipped` adds every frame before and between those picked. `with_previous` fills in
     `Frame.previous`.
     """
-    decoded = _decode_all(sources, _Choice(frames, with_skipped or with_previous))
-    last = None
+    decoded = _decode_all(sources, _Choice(frames, with_skipped, with_previous))
     # Reading ahead of a camera would only add delay.
     with closing(decoded if any(map(is_live, sources)) else read_ahead(decoded)) as items:
         for item in items:
             if isinstance(item, Frame):
-                follows = with_previous and last and last.number == item.number - 1
-                frame, last = replace(item, previous=last.image) if last and follows else item, item
-                if with_skipped or frame.is_picked:
-                    yield frame
+                yield item
             elif item is not None:
                 if on_error is None:
                     raise item
@@ -108,7 +125,7 @@ def _decode_all(sources: list[Source], choice: _Choice) -> Generator[Frame | Exc
             if is_live(source):
                 yield from _decode_live(source, choice)
             elif existing(str(source)).is_dir() or is_image(str(source)):
-                yield from _decode_stills(Path(str(source)), choice)
+                yield from choice.offered(_decode_stills(Path(str(source)), choice))
             else:
                 yield from _decode_video_file(str(source), choice)
         except (OSError, ValueError) as error:
@@ -128,21 +145,54 @@ def _decode_stills(path: Path, choice: _Choice) -> Iterator[Frame | Exception]:
 
 
 def _decode_video_file(path: str, choice: _Choice) -> Iterator[Frame | None]:
-    length = ENDLESS
+    length = None
     if counts_from_end(choice.frames):
         with Video.from_file(path) as video:
             yield from (None for _ in video.read((), ENDLESS))
             length = video.decoded
-    yield from _decode_video(Video.from_file(path), choice, length)
+    yield from _decode_recording(Video.from_file(path), choice, length, is_cut_off(Path(path)))
+
+
+def _decode_recording(
+    video: Video, choice: _Choice, length: int | None = None, is_cut: bool = False
+) -> Iterator[Frame | None]:
+    stated = video.stated_length or 0
+    yield from _decode_video(video, choice, length or ENDLESS)
+    if is_cut and (length or video.has_ended):
+        raise CutOff(f"{video.name} is cut off: it ends after {length or video.decoded} frames")
+    if video.decoded <= choice.picked(length or ENDLESS).start:
+        raise _none_picked(video.name, video.decoded, choice.frames)
+    if video.has_ended and video.decoded < LEAST_OF_STATED * stated - 1:
+        log.warning(
+            "note: %s ends after %d of the %d frames that it claims", video.name, video.decoded, stated
+        )
 
 
 def _decode_live(source: Source, choice: _Choice) -> Iterator[Frame | None]:
-    camera = _camera_number(source)
+    camera, url = _camera_number(source), str(source)
     if counts_from_end(choice.frames):
-        name = public_url(str(source)) if camera is None else f"camera {camera}"
+        name = public_url(url) if camera is None else f"camera {camera}"
         raise ValueError(f"{name} is live, so frames cannot count from its end")
-    video = Video.from_url(str(source)) if camera is None else Video.from_camera(camera)
-    yield from _decode_video(video, choice, ENDLESS)
+    connect = partial(Video.from_url, url) if camera is None else partial(Video.from_camera, camera)
+    is_file = is_served_file(url)
+    video = connect()
+    if is_file or (camera is None and video.stated_length):
+        yield from _decode_recording(video, choice)
+    else:
+        frames = _decode_connections(connections(video, connect, is_http(url)), choice)
+        yield from read_ahead(frames, choose=lambda old, new: new if new.is_picked >= old.is_picked else old)
+
+
+def _decode_connections(
+    videos: Iterator[Video | None], choice: _Choice
+) -> Generator[Frame | None, None, None]:
+    for video in videos:
+        if video is None:
+            yield None
+            continue
+        yield from _decode_video(video, choice, ENDLESS)
+        if not video.has_ended:
+            return
 
 
 def _decode_video(video: Video, choice: _Choice, length: int) -> Iterator[Frame | None]:
@@ -151,10 +201,10 @@ def _decode_video(video: Video, choice: _Choice, length: int) -> Iterator[Frame 
         if not wanted:
             raise ValueError(f"frames {slice_text(choice.frames)} picks no frame of {video.name}")
         fps = video.fps / wanted.step
-        for frame in video.read(choice.read(length), wanted[-1] + 1):
-            yield frame and Frame(video.name, *frame, fps, frame[0] in wanted)
-        if video.decoded <= wanted.start:
-            raise _none_picked(video.name, video.decoded, choice.frames)
+        decoded = video.read(choice.read(length), wanted[-1] + 1)
+        yield from choice.offered(
+            frame and Frame(video.name, *frame, fps, frame[0] in wanted) for frame in decoded
+        )
 
 
 def _none_picked(name: str, length: int, frames: slice) -> ValueError:

@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 STREAM_TIMEOUT_MS = 10_000
 FALLBACK_FPS = 25.0
+# A live stream states a frame count under 1, or a placeholder above this.
+MOST_STATED_FRAMES = 1 << 28
+
+
+class CutOff(ValueError):
+    """A video ended early. Its frames up to there were read."""
 
 
 class Video:
@@ -22,6 +28,8 @@ class Video:
         self._capture = capture
         self.name = name
         self.decoded = 0
+        self.has_ended = False
+        self._is_ahead = False
 
     @classmethod
     def from_file(cls, path: PathLike) -> Self:
@@ -72,9 +80,27 @@ class Video:
         stated = self._capture.get(cv2.CAP_PROP_FPS)
         return stated if 0 < stated <= 1000 else FALLBACK_FPS
 
+    @property
+    def stated_length(self) -> int | None:
+        """The number of frames that it claims, which may be wrong."""
+        import cv2
+
+        stated = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        return int(stated) if 1 <= stated < MOST_STATED_FRAMES else None
+
+    def opening(self) -> bytes | None:
+        """The pixels of the first frame, which `read` will still give. None if its frames are JPEG images."""
+        import cv2
+
+        if self._capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG"):
+            return None
+        self._is_ahead, image = self._capture.read()
+        return image.tobytes() if self._is_ahead else None
+
     def read(self, wanted: Container[int], stop: int) -> Generator[tuple[int, Image] | None, None, None]:
         """For each frame before `stop`: its number and pixels if it is wanted, else None."""
-        while self.decoded < stop and self._capture.grab():
+        while self.decoded < stop and (self._is_ahead or self._capture.grab()):
+            self._is_ahead = False
             number = self.decoded
             self.decoded += 1
             if number not in wanted:
@@ -84,5 +110,6 @@ class Video:
             if not retrieved:
                 raise ValueError(f"frame {number} of {self.name} cannot be decoded")
             yield number, cast(Image, image)
+        self.has_ended = self.decoded < stop
         if stop and not self.decoded:
             raise ValueError(f"{self.name} has no frame that can be decoded")
