@@ -3,18 +3,23 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import numpy as np
 import pytest
 import quickspot as qs
+from feature_inputs import noise
 from made_files import WhiteBoxFinder, moving_box, picture, white_boxes, write_video
+from quickspot.camera.flow import ESTIMATORS
 from quickspot.camera.footage import sample_source
 from quickspot.data import live
 from quickspot.data.containers import is_cut_off
 from quickspot.data.result_readers import read_results
 from quickspot.data.sources import frames_of
 from quickspot.data.video import Video
+from quickspot.model import Camera
 
 PASSWORD = "s3cret-word"
 PATIENCE = 20
@@ -125,6 +130,23 @@ def test_a_slow_reader_gets_the_newest_frame_and_the_one_before_it(serve, laggin
     assert white_boxes(last.previous) == [moving_box(58)]
 
 
+def test_a_motion_model_takes_flow_from_the_frame_that_was_dropped(
+    serve, lagging, flag_detector, monkeypatch
+):
+    pairs = []
+
+    def recorded(frame, previous):
+        pairs.append(white_boxes(previous) + white_boxes(frame))
+        return np.zeros((*frame.shape, 2), np.float32)
+
+    monkeypatch.setitem(ESTIMATORS, "dis", recorded)
+    model = replace(flag_detector.record.model, camera=Camera(480, 64, flow="dis"))
+    detector = qs.Detector(replace(flag_detector.record, model=model))
+    for _ in qs.detect_sources(detector, serve(camera(range(40))), frames=":40"):
+        lagging()
+    assert pairs == [[moving_box(0), moving_box(0)], [moving_box(38), moving_box(39)]]
+
+
 def test_a_frame_that_was_not_picked_displaces_none_that_was(serve, lagging):
     frames = frames_of([serve(camera(range(25)), busy)], slice(0, None, 10), None, with_skipped=True)
     next(frames)
@@ -165,6 +187,19 @@ def test_a_served_file_ends_with_every_frame(serve, tmp_path, caplog, name, answ
     url = serve(file(content, len(content)), length=len(content) if answers_head else None)
     assert [frame.number for frame in qs.read_frames(url)] == list(range(15))
     assert not caplog.messages
+
+
+def test_an_mp4_is_read_from_a_server_that_cannot_seek(serve, tmp_path):
+    writer = cv2.VideoWriter(str(tmp_path / "a.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (320, 240))
+    for seed in range(20):
+        writer.write(noise(240, 320, 3, seed=seed))  # too much for the decoder's buffer
+    writer.release()
+    content = (tmp_path / "a.mp4").read_bytes()
+    frames = list(qs.read_frames(serve(file(content, len(content)), length=len(content))))
+    assert [frame.number for frame in frames] == list(range(20))
+    assert frames[0].source.startswith("http://127.0.0.1:")
+    with pytest.raises(OSError, match=r"cannot download the video at http://127.0.0.1:\d+: HTTPError"):
+        list(qs.read_frames(serve(file(content, len(content)), busy)))
 
 
 def test_a_file_served_like_a_stream_does_not_loop(serve, tmp_path, caplog):

@@ -12,10 +12,11 @@ from ..images import Image
 from .containers import is_cut_off
 from .frame_range import FrameRange, counts_from_end, frame_slice, slice_text
 from .image_file import read_image
-from .live import connections, is_http, is_served_file, log
+from .live import connections, log
 from .paths import PathLike, existing, images_in, is_image, is_url, public_url
 from .read_ahead import read_ahead
 from .video import CutOff, Video
+from .web import download, is_http, is_served_file
 
 Source = PathLike | int
 ErrorHandler = Callable[[Exception], None]
@@ -177,10 +178,24 @@ def _decode_live(source: Source, choice: _Choice) -> Iterator[Frame | None]:
     is_file = is_served_file(url)
     video = connect()
     if is_file or (camera is None and video.stated_length):
-        yield from _decode_recording(video, choice)
+        yield from _decode_served_file(video, url, choice)
     else:
         frames = _decode_connections(connections(video, connect, is_http(url)), choice)
         yield from read_ahead(frames, choose=lambda old, new: new if new.is_picked >= old.is_picked else old)
+
+
+def _decode_served_file(video: Video, url: str, choice: _Choice) -> Iterator[Frame | None]:
+    if not is_http(url) or video.opening():
+        yield from _decode_recording(video, choice)
+        return
+    # An MP4 with its index at the end cannot be read from a server that does not let the decoder seek.
+    from tempfile import TemporaryDirectory
+
+    video.close()
+    with TemporaryDirectory(prefix="quickspot-") as folder:
+        copy = Path(folder, "video")
+        yield from download(url, copy)
+        yield from _decode_recording(Video.from_file(copy, video.name), choice, is_cut=is_cut_off(copy))
 
 
 def _decode_connections(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import cv2
 
 STREAM_TIMEOUT_MS = 10_000
+FFMPEG_SILENCE = ("OPENCV_FFMPEG_LOGLEVEL", "-8")
 FALLBACK_FPS = 25.0
 # A live stream states a frame count under 1, or a placeholder above this.
 MOST_STATED_FRAMES = 1 << 28
@@ -32,17 +33,21 @@ class Video:
         self._is_ahead = False
 
     @classmethod
-    def from_file(cls, path: PathLike) -> Self:
+    def from_file(cls, path: PathLike, name: str | None = None) -> Self:
         import cv2
 
+        # FFmpeg reads this once, so it would be too late to silence it for a URL that follows.
+        os.environ.setdefault(*FFMPEG_SILENCE)
         # Absolute, so that FFmpeg takes no part of the name for a protocol.
         file = existing(path).absolute()
         file.open("rb").close()  # OpenCV would not say that permission is the trouble
         capture = cv2.VideoCapture(os.fsencode(file).decode(), cv2.CAP_FFMPEG)
         is_text = capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays .txt
         if not capture.isOpened() or is_text:
-            raise ValueError(f"{path} cannot be decoded: it is damaged, or neither an image nor a video")
-        return cls(capture, str(path))
+            raise ValueError(
+                f"{name or path} cannot be decoded: it is damaged, or neither an image nor a video"
+            )
+        return cls(capture, name or str(path))
 
     @classmethod
     def from_camera(cls, number: int) -> Self:
@@ -58,7 +63,7 @@ class Video:
         import cv2
 
         # Both libraries quote the URL, password and all, at any time while it is open.
-        os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
+        os.environ.update([FFMPEG_SILENCE])
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
         limits += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
@@ -71,6 +76,9 @@ class Video:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._capture.release()
 
     @property
@@ -88,12 +96,14 @@ class Video:
         stated = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
         return int(stated) if 1 <= stated < MOST_STATED_FRAMES else None
 
-    def opening(self) -> bytes | None:
-        """The pixels of the first frame, which `read` will still give. None if its frames are JPEG images."""
+    @property
+    def is_jpeg(self) -> bool:
         import cv2
 
-        if self._capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG"):
-            return None
+        return self._capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG")
+
+    def opening(self) -> bytes | None:
+        """The pixels of the first frame, if there is one. `read` will still give it."""
         self._is_ahead, image = self._capture.read()
         return image.tobytes() if self._is_ahead else None
 

@@ -107,3 +107,33 @@ fn decode<S: Simd>(
         vector[axis] = level * level.abs() * scale;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::hog::{Norm, Orientations, Quarters};
+    use crate::features::motion::Pair;
+
+    #[test]
+    fn a_rectangle_read_sees_relative_motion_and_its_mirror_image() {
+        // The right half moves at 70°, the centre of bin 3, and the left half is still.
+        let (sin, cos) = 70f32.to_radians().sin_cos();
+        let vectors: Vec<_> =
+            (0..32 * 32).map(|i| if i % 32 < 16 { [0.0; 2] } else { [4.0 * cos, 4.0 * sin] }).collect();
+        let mut frame = Frame::new(Pixels::new(&[0; 32 * 32], 32, 32, 1).unwrap(), false).unwrap();
+        Flow::new(Vectors::new(&vectors, 32, 32).unwrap()).unwrap().attach_to(&mut frame).unwrap();
+        let quarters = Quarters { orientations: Orientations::unsigned::<9>(), norm: Norm::L1 };
+        let mut patch = Patch::default();
+        for (mirrored, bin) in [(false, 3), (true, 5)] {
+            let grid =
+                Grid { x: 0.0, y: 0.0, cell_width: 2.0, cell_height: 2.0, columns: 16, rows: 16, mirrored };
+            let flow = patch.read(&frame, &grid, 1);
+            let table =
+                quarters.table(&mut flow.slopes(Pair::AlongX, flow.whole()), flow.whole(), 1).unwrap();
+            let mut block = [[0.0]; 36];
+            quarters.read(table.view(), flow.whole(), &mut block);
+            let share: f32 = block.iter().skip(bin).step_by(9).map(|[value]| value).sum();
+            assert!(share > 0.95, "bin {bin} has only {share}");
+        }
+    }
+}
