@@ -27,7 +27,7 @@ def write_image(path, image):
 
 def write_video(path, length=10):
     """Frame n shows `moving_box(n)`."""
-    codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2"}[path.suffix]
+    codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2", ".mkv": "MJPG", ".ts": "mpg2"}[path.suffix]
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (96, 64))
     for frame in range(length):
         writer.write(picture(moving_box(frame)))
@@ -71,6 +71,8 @@ def white_boxes(image):
 
 class WhiteBoxFinder:
     """Finds white rectangles. The score is the height, and the confidence a fiftieth of that."""
+
+    camera = None
 
     def detect(self, image, *, min_confidence=0.5, min_height=None, max_height=None):
         xyxy = np.reshape(sorted(white_boxes(image), key=lambda box: box[1] - box[3]), (-1, 4))

@@ -12,7 +12,14 @@ if TYPE_CHECKING:
     import cv2
 
 STREAM_TIMEOUT_MS = 10_000
+FFMPEG_SILENCE = ("OPENCV_FFMPEG_LOGLEVEL", "-8")
 FALLBACK_FPS = 25.0
+# A live stream states a frame count under 1, or a placeholder above this.
+MOST_STATED_FRAMES = 1 << 28
+
+
+class CutOff(ValueError):
+    """A video ended early. Its frames up to there were read."""
 
 
 class Video:
@@ -22,19 +29,25 @@ class Video:
         self._capture = capture
         self.name = name
         self.decoded = 0
+        self.has_ended = False
+        self._is_ahead = False
 
     @classmethod
-    def from_file(cls, path: PathLike) -> Self:
+    def from_file(cls, path: PathLike, name: str | None = None) -> Self:
         import cv2
 
+        # FFmpeg reads this once, so it would be too late to silence it for a URL that follows.
+        os.environ.setdefault(*FFMPEG_SILENCE)
         # Absolute, so that FFmpeg takes no part of the name for a protocol.
         file = existing(path).absolute()
         file.open("rb").close()  # OpenCV would not say that permission is the trouble
         capture = cv2.VideoCapture(os.fsencode(file).decode(), cv2.CAP_FFMPEG)
         is_text = capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays .txt
         if not capture.isOpened() or is_text:
-            raise ValueError(f"{path} cannot be decoded: it is damaged, or neither an image nor a video")
-        return cls(capture, str(path))
+            raise ValueError(
+                f"{name or path} cannot be decoded: it is damaged, or neither an image nor a video"
+            )
+        return cls(capture, name or str(path))
 
     @classmethod
     def from_camera(cls, number: int) -> Self:
@@ -50,7 +63,7 @@ class Video:
         import cv2
 
         # Both libraries quote the URL, password and all, at any time while it is open.
-        os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
+        os.environ.update([FFMPEG_SILENCE])
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
         limits += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
@@ -63,6 +76,9 @@ class Video:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._capture.release()
 
     @property
@@ -72,9 +88,29 @@ class Video:
         stated = self._capture.get(cv2.CAP_PROP_FPS)
         return stated if 0 < stated <= 1000 else FALLBACK_FPS
 
+    @property
+    def stated_length(self) -> int | None:
+        """The number of frames that it claims, which may be wrong."""
+        import cv2
+
+        stated = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        return int(stated) if 1 <= stated < MOST_STATED_FRAMES else None
+
+    @property
+    def is_jpeg(self) -> bool:
+        import cv2
+
+        return self._capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG")
+
+    def opening(self) -> bytes | None:
+        """The pixels of the first frame, if there is one. `read` will still give it."""
+        self._is_ahead, image = self._capture.read()
+        return image.tobytes() if self._is_ahead else None
+
     def read(self, wanted: Container[int], stop: int) -> Generator[tuple[int, Image] | None, None, None]:
         """For each frame before `stop`: its number and pixels if it is wanted, else None."""
-        while self.decoded < stop and self._capture.grab():
+        while self.decoded < stop and (self._is_ahead or self._capture.grab()):
+            self._is_ahead = False
             number = self.decoded
             self.decoded += 1
             if number not in wanted:
@@ -84,5 +120,6 @@ class Video:
             if not retrieved:
                 raise ValueError(f"frame {number} of {self.name} cannot be decoded")
             yield number, cast(Image, image)
+        self.has_ended = self.decoded < stop
         if stop and not self.decoded:
             raise ValueError(f"{self.name} has no frame that can be decoded")
