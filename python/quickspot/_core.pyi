@@ -57,6 +57,7 @@ class Stage:
         reach: float | None,
         mirrored: bool,
         thinning: Suppression,
+        shortcut: tuple[float, float, float] | None,
     ) -> None: ...
 
 class Member:

@@ -1,7 +1,7 @@
 """A boosted model as plain data. Each part compiles to its twin in the core, which checks it."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,6 +93,16 @@ class Suppression:
         return _core.Suppression(self.max_iou, self.max_cover, self.vote_span)
 
 
+@dataclass(frozen=True)
+class Shortcut:
+    """A stage looks only at boxes that score from `low` to `high`. Any other's score becomes `carry` times
+    its last one, plus the stage's bias."""
+
+    low: float
+    high: float
+    carry: float = 1.0
+
+
 @dataclass(frozen=True, eq=False)
 class Stage:
     """A box's score becomes `carry` times its last one, plus the stage's own: `gain` times the classifier's,
@@ -105,11 +115,13 @@ class Stage:
     bias: float = 0.0
     reach: float | None = None
     mirrored: bool = False
+    shortcut: Shortcut | None = None
 
     def compile(self) -> _core.Stage:
+        shortcut = astuple(self.shortcut) if self.shortcut else None
         blend = (self.gain, self.carry, self.bias)
         return _core.Stage(
-            self.classifier.compile(), blend, self.reach, self.mirrored, self.thinning.compile()
+            self.classifier.compile(), blend, self.reach, self.mirrored, self.thinning.compile(), shortcut
         )
 
 
@@ -134,6 +146,7 @@ class Member:
             gain=last.gain * slope,
             carry=last.carry * slope,
             bias=last.bias * slope + shift,
+            shortcut=last.shortcut and replace(last.shortcut, carry=last.shortcut.carry * slope),
             thinning=replace(last.thinning, vote_span=last.thinning.vote_span * slope),
         )
         return replace(self, stages=(*self.stages[:-1], last))

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from ..model import BoostedModel, Planes, Refiner, Stage, Suppression, TreeClassifier
+import numpy as np
+
+from ..model import BoostedModel, Planes, Refiner, Shortcut, Stage, Suppression, TreeClassifier
 from ..settings import Trees
 from ..training.boosting import Recipe
 from ..training.candidates import plane_names
@@ -20,6 +22,10 @@ POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
 JITTER = Jitter(0.4, 0.05, 0.05)
 # The most that the correction changes the log-odds: a detector's own labels earn less trust than real ones.
 REACH_UNLABELLED, REACH_LABELLED = 2.0, 6.0
+# Beyond these log-odds either way, one more opinion changes nothing.
+UNSURE = 3.5
+# The half log-odds that a window needs from the scan.
+SCAN_FLOOR = -0.6
 
 
 def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool) -> BoostedModel:
@@ -38,9 +44,25 @@ def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool)
     stage = Stage(
         TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
     )
-    return replace(
-        model, members=tuple(replace(member, stages=(*member.stages, stage)) for member in model.members)
-    )
+    members = (replace(member, stages=(*_hastened(member.stages), stage)) for member in model.members)
+    return replace(model, members=tuple(members))
+
+
+def _hastened(stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
+    """Stages that spend less on doubtful boxes. A stream can afford that: it follows what it has found."""
+    scan, *looks = stages
+    forest = scan.classifier.forest
+    rise = max(0, SCAN_FLOOR / scan.gain - forest.floors[-1]) * np.linspace(0, 1, len(forest.floors)) ** 0.5
+    forest = replace(forest, floors=(forest.floors + rise).astype(np.int32))
+    scan = replace(scan, classifier=replace(scan.classifier, forest=forest))
+    if len(looks) > 1:
+        # The last look is averaged with those before it, and matters only to the boxes in doubt.
+        last = looks[-1]
+        alone = last.carry * len(looks) / (len(looks) - 1)
+        looks[-1] = replace(
+            last, shortcut=Shortcut((-UNSURE - last.bias) / alone, (UNSURE - last.bias) / alone, alone)
+        )
+    return scan, *looks
 
 
 def without_correction(model: BoostedModel) -> BoostedModel:

@@ -126,8 +126,13 @@ impl Stage {
         reach: Option<f32>,
         mirrored: bool,
         thinning: &Suppression,
+        shortcut: Option<[f32; 3]>,
     ) -> Outcome<Self> {
-        Ok(Self(scan::Stage::new(classifier.0.clone(), blend, reach, mirrored, thinning.0)?))
+        let stage = scan::Stage::new(classifier.0.clone(), blend, reach, mirrored, thinning.0)?;
+        Ok(Self(match shortcut {
+            Some([low, high, carry]) => stage.only_when_unsure([low, high], carry)?,
+            None => stage,
+        }))
     }
 }
 

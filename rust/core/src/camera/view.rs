@@ -85,6 +85,9 @@ const SHAPE_TOLERANCE: f32 = 0.02;
 /// A window finds objects this many times larger or smaller than its own.
 const WINDOW_REACH: f32 = 1.1;
 
+/// A box that was found is kept this far outside the band: a fitted plane is least sure far from the camera.
+const BOX_SLACK: f32 = 1.2;
+
 impl View {
     pub fn new(size: [usize; 2], plane: Option<GroundPlane>, region: Option<Region>) -> Result<Self> {
         ensure!(size[0] > 0 && size[1] > 0, "a camera's frames cannot be {}x{}", size[0], size[1]);
@@ -118,6 +121,6 @@ impl View {
 
     pub fn allows_box(&self, rect: &Rect, scale: f32) -> bool {
         let [x, _] = rect.centre();
-        self.allows(&[x, rect.y2, x, rect.y2].into(), rect.height(), 1.0, scale)
+        self.allows(&[x, rect.y2, x, rect.y2].into(), rect.height(), 1.0 / BOX_SLACK, scale)
     }
 }

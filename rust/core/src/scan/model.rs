@@ -17,6 +17,8 @@ const HEIGHT_TOLERANCE: f32 = 0.85;
 /// So that no image can make the later stages slow: one proposal for this many windows, beyond a few.
 const WINDOWS_PER_PROPOSAL: usize = 256;
 const FEW_PROPOSALS: usize = 64;
+/// The score, in half log-odds, with which a hint that the first stage rejects goes on to the next.
+const DOUBTED: f32 = -2.0;
 
 /// A classifier, and how its answer joins that of the stages before it.
 #[derive(Clone)]
@@ -32,6 +34,15 @@ pub struct Stage {
     mirrored: bool,
     /// Applied to the stage's boxes.
     thinning: Suppression,
+    shortcut: Option<Shortcut>,
+}
+
+/// A second opinion is not worth its time on a box whose score is outside `unsure`. Such a box is kept as it
+/// is, and its score is multiplied by `carry` in place of the stage's.
+#[derive(Clone, Copy)]
+struct Shortcut {
+    unsure: [f32; 2],
+    carry: f32,
 }
 
 impl Stage {
@@ -48,7 +59,22 @@ impl Stage {
         );
         let ([gain, carry, bias], reach) = (blend, reach.unwrap_or(f32::MAX));
         ensure!(reach >= 0.0, "a stage's reach must be 0 or more, not {reach}");
-        Ok(Self { classifier, gain, carry, bias, reach, mirrored, thinning })
+        Ok(Self { classifier, gain, carry, bias, reach, mirrored, thinning, shortcut: None })
+    }
+
+    pub fn only_when_unsure(self, unsure: [f32; 2], carry: f32) -> Result<Self> {
+        ensure!(unsure[0] <= unsure[1] && carry.abs() <= 1e3, "a stage's shortcut is out of range");
+        Ok(Self { shortcut: Some(Shortcut { unsure, carry }), ..self })
+    }
+
+    fn judge(&self, frame: &Frame, before: &Scored) -> Option<Scored> {
+        if let Some(Shortcut { unsure: [low, high], carry }) = self.shortcut
+            && !(low..=high).contains(&before.score)
+        {
+            return Some(Scored { score: carry * before.score + self.bias, ..*before });
+        }
+        let pose = self.classifier.window().fit(&before.rect, self.mirrored);
+        Some(self.blended(self.classifier.rescore(frame, &pose)?, before.score))
     }
 
     fn blended(&self, found: Scored, before: f32) -> Scored {
@@ -100,16 +126,17 @@ impl Member {
         let windows: usize = plan.iter().map(|tile| tile.columns * tile.rows).sum();
         let limit = FEW_PROPOSALS + windows / WINDOWS_PER_PROPOSAL;
         let mut hits = run_plan(&*first.classifier, frame, plan)?;
-        let at_hints =
-            threads::map(hints, |hint| first.classifier.rescore(frame, &self.window().fit(hint, false)))?;
+        hits.iter_mut().for_each(|hit| *hit = first.blended(*hit, 0.0));
+        let at_hints = threads::map(hints, |&rect| {
+            // The first stage's floors are for the many places, not for the few where something is expected.
+            let doubted = (self.stages.len() > 1).then_some(Scored { rect, score: DOUBTED });
+            first.judge(frame, &Scored { rect, score: 0.0 }).or(doubted)
+        })?;
         hits.extend(at_hints.into_iter().flatten());
-        let hits = hits.into_iter().filter(|hit| is_plausible(&hit.rect));
-        let mut boxes = first.thinning.apply(hits.map(|hit| first.blended(hit, 0.0)).collect(), limit);
+        hits.retain(|hit| is_plausible(&hit.rect));
+        let mut boxes = first.thinning.apply(hits, limit);
         for stage in &self.stages[1..] {
-            let kept = threads::map(&boxes, |before| {
-                let pose = stage.classifier.window().fit(&before.rect, stage.mirrored);
-                Some(stage.blended(stage.classifier.rescore(frame, &pose)?, before.score))
-            })?;
+            let kept = threads::map(&boxes, |before| stage.judge(frame, before))?;
             boxes = stage.thinning.apply(kept.into_iter().flatten().collect(), limit);
         }
         boxes.retain(|found| is_plausible(&found.rect));
