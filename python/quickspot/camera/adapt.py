@@ -42,7 +42,7 @@ def adapt(
     from .footage import backgrounds, frame_size, sample_dataset, sample_source
     from .new_ground import on_new_ground
     from .self_labelling import sightings
-    from .viewing import camera_for, for_camera, read_region
+    from .viewing import camera_for, read_region
 
     if not isinstance(detector, Detector):
         raise TypeError(f"adapt needs a Detector, as load gives, not {type(detector).__name__}")
@@ -75,7 +75,7 @@ def adapt(
         scenes = replace(
             scenes, items=[seen[scene.image].labelled(scene, camera.plane) for scene in scenes.items]
         )
-    model = for_camera(base, camera)
+    model = replace(base, camera=camera)
     if scenes.object_count < FEWEST_OBJECTS:
         notes.append(f"only {scenes.object_count} objects were seen, too few to learn the scene's look from")
     else:

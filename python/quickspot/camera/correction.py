@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from ..model import BoostedModel, Planes, Refiner, Shortcut, Stage, Suppression, TreeClassifier
+from ..model import BoostedModel, Planes, Refiner, Stage, Suppression, TreeClassifier
 from ..settings import Trees
 from ..training.boosting import Recipe
 from ..training.candidates import plane_names
@@ -13,6 +11,7 @@ from ..training.learner import Learner
 from ..training.mining import mine, near_misses, random_negatives
 from ..training.picks import Jitter, pick_objects
 from ..training.refinement import train_refiner
+from .haste import hastened
 
 SETTINGS = Trees(features=("colour", "haar", "hog", "background"))
 RECIPE = Recipe(trees=256, depth=3, shrinkage=0.15, candidates=128, working_set=1500, enough_loss=1e-3)
@@ -22,10 +21,6 @@ POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
 JITTER = Jitter(0.4, 0.05, 0.05)
 # The most that the correction changes the log-odds: a detector's own labels earn less trust than real ones.
 REACH_UNLABELLED, REACH_LABELLED = 2.0, 6.0
-# Beyond these log-odds either way, one more opinion changes nothing.
-UNSURE = 3.5
-# The half log-odds that a window needs from the scan.
-SCAN_FLOOR = -0.6
 
 
 def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool) -> BoostedModel:
@@ -44,25 +39,10 @@ def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool)
     stage = Stage(
         TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
     )
-    members = (replace(member, stages=(*_hastened(member.stages), stage)) for member in model.members)
+    # Real labels include hidden objects, which are just the doubtful ones.
+    quicker = model.members if labelled else map(hastened, model.members)
+    members = (replace(member, stages=(*member.stages, stage)) for member in quicker)
     return replace(model, members=tuple(members))
-
-
-def _hastened(stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
-    """Stages that spend less on doubtful boxes. A stream can afford that: it follows what it has found."""
-    scan, *looks = stages
-    forest = scan.classifier.forest
-    rise = max(0, SCAN_FLOOR / scan.gain - forest.floors[-1]) * np.linspace(0, 1, len(forest.floors)) ** 0.5
-    forest = replace(forest, floors=(forest.floors + rise).astype(np.int32))
-    scan = replace(scan, classifier=replace(scan.classifier, forest=forest))
-    if len(looks) > 1:
-        # The last look is averaged with those before it, and matters only to the boxes in doubt.
-        last = looks[-1]
-        alone = last.carry * len(looks) / (len(looks) - 1)
-        looks[-1] = replace(
-            last, shortcut=Shortcut((-UNSURE - last.bias) / alone, (UNSURE - last.bias) / alone, alone)
-        )
-    return scan, *looks
 
 
 def without_correction(model: BoostedModel) -> BoostedModel:

@@ -10,7 +10,7 @@ from ..boxes import Boxes
 from ..data.image_file import read_image
 from ..data.paths import PathLike
 from ..images import Image, checked_image
-from ..model import BoostedModel, Camera
+from ..model import Camera, Member
 from .calibration_file import Calibration, plane_from_calibration
 from .ground_plane import NoPlane, fit_ground_plane
 
@@ -57,11 +57,7 @@ def camera_for(
         return Camera(*size)
 
 
-def for_camera(model: BoostedModel, camera: Camera) -> BoostedModel:
-    """The model on that camera. A ground plane sets the sizes to seek, so it also widens their range."""
-    members = list(model.members)
-    if camera.plane and not (model.camera and model.camera.plane):
-        lowest = members[0].stages[0].classifier.window.object_height / 2 + 0.01
-        members[0] = replace(members[0], min_height=max(lowest, EXTRAPOLATION * members[0].min_height))
-        members[-1] = replace(members[-1], max_height=None)
-    return replace(model, members=tuple(members), camera=camera)
+def extrapolated(member: Member) -> Member:
+    """A ground plane sets the sizes to seek, so the range of those seen in training need not."""
+    lowest = member.stages[0].classifier.window.object_height / 2 + 0.01
+    return replace(member, min_height=max(lowest, EXTRAPOLATION * member.min_height), max_height=None)

@@ -26,7 +26,7 @@ def train(
     """
     from ..camera.footage import backgrounds, frame_size, sample_dataset
     from ..camera.new_ground import on_new_ground
-    from ..camera.viewing import camera_for, for_camera
+    from ..camera.viewing import camera_for, extrapolated
     from .calibration import DEFAULT_SUPPRESSION, calibrate
     from .geometry import measure_objects
     from .job import Job, generator
@@ -71,11 +71,8 @@ def train(
         model, held_out = calibration.apply(member), calibration.held_out
     else:
         job.notes.append("no images were held out, so confidences are not calibrated")
-    if camera:
-        model = (
-            replace(model, camera=camera)
-            if settings.min_height or settings.max_height
-            else for_camera(model, camera)
-        )
+    if camera and camera.plane and not (settings.min_height or settings.max_height):
+        model = replace(model, members=tuple(map(extrapolated, model.members)))
+    model = replace(model, camera=camera)
     made_with = (*settings.as_text(), f"seed={seed}")
     return Detector(Record(model, dataset.label, made_with, held_out, (*notes, *objects.notes, *job.notes)))

@@ -33,8 +33,8 @@ WORKING_SET = 2500
 ENOUGH_LOSS = 1e-5
 # The weight of the scan's score in the final one.
 SCAN_CARRY = 0.3
-# Cells of context around the object.
-SCAN_MARGIN, CROP_MARGIN = 1.5, 3
+# Cells of context around the object: in the scan, and in crops by their cell size.
+SCAN_MARGIN, CROP_MARGINS = 1.5, {2: 1.5, 4: 2.5}
 # The most cells that the object fills.
 SCAN_CELLS, CROP_CELLS = 200, 250
 SCAN_MINING_WINDOWS = 12e6
@@ -94,7 +94,7 @@ def _train_judge(job: Job, settings: Trees, scanner: Member, name: str) -> Stage
     objects = job.objects
     fills_large_cells = objects.usual_height**2 * objects.aspect >= 4**2 * CROP_CELLS
     cell = settings.cell or (4 if fills_large_cells else 2)
-    window = objects.window(cell, objects.usual_height, margin=CROP_MARGIN, most_cells=CROP_CELLS)
+    window = objects.window(cell, objects.usual_height, margin=CROP_MARGINS[cell], most_cells=CROP_CELLS)
     planes = Planes(window, plane_names(settings.features, job.scenes.has_colour, cheap=False))
     final = Recipe(
         settings.trees, settings.depth, settings.shrinkage, settings.candidates, WORKING_SET, ENOUGH_LOSS

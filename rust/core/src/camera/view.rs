@@ -14,6 +14,9 @@ pub struct GroundPlane {
     band: [f32; 2],
 }
 
+/// Pixels by which an expected height may be off, which counts most where objects are far and small.
+const FIT_ERROR: f32 = 3.0;
+
 impl GroundPlane {
     pub fn new(coefficients: [f32; 3], band: [f32; 2]) -> Result<Self> {
         ensure!(coefficients.iter().all(|value| value.is_finite()), "a ground plane must be finite");
@@ -28,7 +31,7 @@ impl GroundPlane {
     fn allows(&self, feet: &Rect, height: f32, inset: f32) -> bool {
         let [a, b, c] = self.coefficients;
         let middle = a * (feet.x1 + feet.x2) / 2.0 + b * (feet.y1 + feet.y2) / 2.0 + c;
-        let spread = (a.abs() * feet.width() + b.abs() * feet.height()) / 2.0;
+        let spread = (a.abs() * feet.width() + b.abs() * feet.height()) / 2.0 + FIT_ERROR;
         height >= self.band[0] * inset * (middle - spread)
             && height * inset <= self.band[1] * (middle + spread)
     }
@@ -85,9 +88,6 @@ const SHAPE_TOLERANCE: f32 = 0.02;
 /// A window finds objects this many times larger or smaller than its own.
 const WINDOW_REACH: f32 = 1.1;
 
-/// A box that was found is kept this far outside the band: a fitted plane is least sure far from the camera.
-const BOX_SLACK: f32 = 1.2;
-
 impl View {
     pub fn new(size: [usize; 2], plane: Option<GroundPlane>, region: Option<Region>) -> Result<Self> {
         ensure!(size[0] > 0 && size[1] > 0, "a camera's frames cannot be {}x{}", size[0], size[1]);
@@ -121,6 +121,6 @@ impl View {
 
     pub fn allows_box(&self, rect: &Rect, scale: f32) -> bool {
         let [x, _] = rect.centre();
-        self.allows(&[x, rect.y2, x, rect.y2].into(), rect.height(), 1.0 / BOX_SLACK, scale)
+        self.allows(&[x, rect.y2, x, rect.y2].into(), rect.height(), 1.0, scale)
     }
 }

@@ -87,22 +87,16 @@ impl Watch {
         let changed = squares(&frame, square, |mean| mean > CHANGED)?;
         let covered = squares(&frame, square, |mean| mean > CHANGED && mean != UNKNOWN)?;
         let forecasts: Vec<Rect> = state.tracks.forecasts().collect();
-        let is_full_scan = state.frames.is_multiple_of(FULL_SCAN_EVERY);
-        let has_changed = |rect: &Rect| changed.share(rect, size) >= LEAST_CHANGED;
-        let plans = if is_full_scan {
+        let plans = if state.frames.is_multiple_of(FULL_SCAN_EVERY) {
             state.plans.clone()
         } else {
             let turn = &state.turns[state.frames as usize % TURNS];
-            self.model.trimmed(turn, |places| has_changed(&places.middle_object()))
+            self.model.trimmed(turn, |places| changed.share(&places.middle_object(), size) >= LEAST_CHANGED)
         };
         state.frames += 1;
 
         let is_plausible = |rect: &Rect| camera.view.allows_box(rect, state.scale);
-        let found = self.model.run(&frame, &plans, &forecasts, self.limits, |rect| {
-            let is_expected =
-                || forecasts.iter().any(|forecast| forecast.intersection(rect) > rect.area() / 2.0);
-            is_plausible(rect) && (is_full_scan || has_changed(rect) || is_expected())
-        })?;
+        let found = self.model.run(&frame, &plans, &forecasts, self.limits, is_plausible)?;
         let inside = |rect: &Rect| rect.intersection(&[0.0, 0.0, size[0], size[1]].into()) / rect.area();
         let sure: Vec<Rect> = found.iter().take_while(|now| now.score > 0.0).map(|now| now.rect).collect();
         let found = state.tracks.advance(found, |last, next| {

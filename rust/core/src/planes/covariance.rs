@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 
 use super::neighbours::Phases;
-use super::reuse;
+use super::{APRON, reuse};
 
 const CUES: usize = 5;
 pub const PLANES: usize = CUES * (CUES + 1) / 2;
@@ -39,7 +39,7 @@ pub fn compute<S: Simd, const CELL: usize>(
     floats: &mut Vec<f32>,
     raw: &mut [u8],
 ) {
-    let flat = phases.flat;
+    let flat = phases.flat.inside(APRON - 2);
     let moments = reuse(floats, (CUES + PLANES) * flat.length);
     sum_moments(simd, phases, moments);
     let share = 1.0 / (4 * CELL * CELL) as f32;
@@ -83,7 +83,7 @@ pub fn compute<S: Simd, const CELL: usize>(
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "one index runs across several arrays")]
 fn sum_moments<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, moments: &mut [f32]) {
-    let (flat, lanes) = (phases.flat, S::i32s::LEN);
+    let (flat, lanes) = (phases.flat.inside(1), S::i32s::LEN);
     let ones = S::i16s::splat(simd, 1);
     for cell in flat.cells().step_by(2 * lanes) {
         // Two phases side by side, so that one instruction multiplies and adds both.

@@ -5,6 +5,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::APRON;
 use super::neighbours::Phases;
 
 pub const PLANES: usize = 16;
@@ -16,7 +17,7 @@ const FULL: usize = 112;
 
 #[inline(always)]
 pub fn compute<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, raw: &mut [u8]) {
-    let (flat, lanes) = (phases.flat, S::u8s::LEN);
+    let (flat, lanes) = (phases.flat.inside(APRON - 2), S::u8s::LEN);
     let (none, vote) = (S::u8s::splat(simd, 0), S::u8s::splat(simd, (FULL / (CELL * CELL)) as u8));
     for cell in flat.cells().step_by(lanes) {
         let mut counts = [none; PLANES];

@@ -207,8 +207,8 @@ impl Recipe {
             }
             for raw in raw.chunks(length) {
                 let (Some(fine), Some(pooled)) = (planes.next(), planes.next()) else { return };
-                flat.smooth(raw, between, fine, blend_bytes);
-                flat.smooth(fine, between, pooled, blend_bytes);
+                flat.inside(APRON - 1).smooth(raw, between, fine, blend_bytes);
+                flat.inside(APRON).smooth(fine, between, pooled, blend_bytes);
             }
         }
         planes.for_each(|zeros| zeros.fill(0));

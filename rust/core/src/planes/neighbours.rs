@@ -13,6 +13,8 @@ pub struct Flat {
     pub stride: usize,
     pub lead: usize,
     pub length: usize,
+    /// Values at each end of the cells that kernels leave out.
+    skipped: usize,
 }
 
 impl Flat {
@@ -20,13 +22,19 @@ impl Flat {
         let lead = (columns + 1).next_multiple_of(BLOCK);
         // An odd number of blocks keeps the planes from falling into the same cache sets.
         let blocks = ((columns * rows).div_ceil(BLOCK) + 2 * lead / BLOCK) | 1;
-        Self { stride: columns, lead, length: blocks * BLOCK }
+        Self { stride: columns, lead, length: blocks * BLOCK, skipped: 0 }
+    }
+
+    /// The same plane, for kernels whose first and last `rows` nothing reads.
+    #[inline(always)]
+    pub fn inside(&self, rows: usize) -> Self {
+        Self { skipped: rows * self.stride / BLOCK * BLOCK, ..*self }
     }
 
     /// The cells, and a few spare values to fill the last vector.
     #[inline(always)]
     pub fn cells(&self) -> Range<usize> {
-        self.lead..self.length - self.lead
+        self.lead + self.skipped..self.length - self.lead - self.skipped
     }
 
     /// Applies the three-tap filter `blend` down the columns, then along the rows.
@@ -45,7 +53,8 @@ impl Flat {
     #[inline(always)]
     fn filter<T: Copy>(&self, source: &[T], target: &mut [T], gap: usize, blend: &impl Fn(T, T, T) -> T) {
         let blocks = |start: usize| source[start..].as_chunks::<BLOCK>().0;
-        let taps = blocks(self.lead - gap).iter().zip(blocks(self.lead)).zip(blocks(self.lead + gap));
+        let first = self.cells().start;
+        let taps = blocks(first - gap).iter().zip(blocks(first)).zip(blocks(first + gap));
         for (target, ((before, centre), after)) in
             target[self.cells()].as_chunks_mut::<BLOCK>().0.iter_mut().zip(taps)
         {

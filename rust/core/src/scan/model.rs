@@ -17,8 +17,6 @@ const HEIGHT_TOLERANCE: f32 = 0.85;
 /// So that no image can make the later stages slow: one proposal for this many windows, beyond a few.
 const WINDOWS_PER_PROPOSAL: usize = 256;
 const FEW_PROPOSALS: usize = 64;
-/// The score, in half log-odds, with which a hint that the first stage rejects goes on to the next.
-const DOUBTED: f32 = -2.0;
 
 /// A classifier, and how its answer joins that of the stages before it.
 #[derive(Clone)]
@@ -127,11 +125,7 @@ impl Member {
         let limit = FEW_PROPOSALS + windows / WINDOWS_PER_PROPOSAL;
         let mut hits = run_plan(&*first.classifier, frame, plan)?;
         hits.iter_mut().for_each(|hit| *hit = first.blended(*hit, 0.0));
-        let at_hints = threads::map(hints, |&rect| {
-            // The first stage's floors are for the many places, not for the few where something is expected.
-            let doubted = (self.stages.len() > 1).then_some(Scored { rect, score: DOUBTED });
-            first.judge(frame, &Scored { rect, score: 0.0 }).or(doubted)
-        })?;
+        let at_hints = threads::map(hints, |&rect| first.judge(frame, &Scored { rect, score: 0.0 }))?;
         hits.extend(at_hints.into_iter().flatten());
         hits.retain(|hit| is_plausible(&hit.rect));
         let mut boxes = first.thinning.apply(hits, limit);
