@@ -1,0 +1,35 @@
+"""Making trees spend less on doubtful boxes. A stream can afford that: it follows what it has found."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..model import Member, Shortcut
+
+# Beyond these log-odds either way, one more look changes nothing.
+UNSURE = 3.5
+# The half log-odds that a window needs from the scan.
+SCAN_FLOOR = -1.4
+
+
+def hastened(member: Member) -> Member:
+    return _with_shortcut(_with_floor(member, SCAN_FLOOR))
+
+
+def _with_floor(member: Member, floor: float) -> Member:
+    scan, *later = member.stages
+    forest = scan.classifier.forest
+    rise = max(0, floor / scan.gain - forest.floors[-1]) * np.linspace(0, 1, len(forest.floors)) ** 0.5
+    forest = replace(forest, floors=(forest.floors + rise).astype(np.int32))
+    return replace(member, stages=(replace(scan, classifier=replace(scan.classifier, forest=forest)), *later))
+
+
+def _with_shortcut(member: Member) -> Member:
+    """The last look is averaged with those before it, and matters only to the boxes in doubt."""
+    *earlier, last = member.stages
+    looks = len(earlier)
+    if looks < 2:
+        return member
+    alone = last.carry * looks / (looks - 1)
+    shortcut = Shortcut((-UNSURE - last.bias) / alone, (UNSURE - last.bias) / alone, alone)
+    return replace(member, stages=(*earlier, replace(last, shortcut=shortcut)))
