@@ -20,9 +20,9 @@ OTHER_SUPPRESSIONS = (
     Suppression(0.45, 0.85, VOTE_SPAN),
     Suppression(0.55, 1.0, VOTE_SPAN),
 )
-# Another rule must add this many objects' worth of F-measure, so that chance does not choose it. (Average
-# precision would not do: it rewards keeping doubles.)
-CLEAR_GAIN = 1.5
+# So that chance does not choose it, another rule must add this much F-measure, and this many objects' worth.
+# (Average precision would not do: it rewards keeping doubles.)
+CLEAR_GAIN, CLEAR_OBJECTS = 0.02, 1.5
 # Boosted scores are about half log-odds. The fit starts there, and stays near where the data are silent.
 PRIOR = np.array([1.0, 0.0])
 PRIOR_STRENGTH = np.array([1.0, 0.1])
@@ -70,8 +70,8 @@ def calibrate(
         return np.concatenate([scores for _, scores, _, _ in kept]), np.concatenate(outcomes)
 
     def merit(rule: Suppression) -> float:
-        objects_worth = Curve.of(*outcomes_by(rule), count, len(chosen)).best_f * count / views
-        return objects_worth + (CLEAR_GAIN if rule == DEFAULT_SUPPRESSION else 0)
+        head_start = max(CLEAR_GAIN, CLEAR_OBJECTS * views / count) if rule == DEFAULT_SUPPRESSION else 0
+        return Curve.of(*outcomes_by(rule), count, len(chosen)).best_f + head_start
 
     rule = max((DEFAULT_SUPPRESSION, *OTHER_SUPPRESSIONS), key=merit)
     scores, outcomes = outcomes_by(rule)

@@ -34,7 +34,7 @@ ENOUGH_LOSS = 1e-5
 # The weight of the scan's score in the final one.
 SCAN_CARRY = 0.3
 # Cells of context around the object: in the scan, and in crops by their cell size.
-SCAN_MARGIN, CROP_MARGINS = 1.5, {2: 1.5, 4: 2.5}
+SCAN_MARGIN, CROP_MARGINS = 1.5, {2: 1.5, 4: 3}
 # The most cells that the object fills.
 SCAN_CELLS, CROP_CELLS = 200, 250
 SCAN_MINING_WINDOWS = 12e6
