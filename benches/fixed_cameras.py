@@ -1,0 +1,55 @@
+"""Adapting and training on fixed cameras: accuracy, the time of a frame, and the time to get there."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import quickspot as qs
+from accuracy import TESTS, TRAINING, Split
+from common import argument_parser, median_seconds, opencv_hog, timing_frames
+
+HIGHWAY_TEST = Split("highway/test.json", "highway/video.mp4")
+HIGHWAY_TRAINING = Split("highway/gt.txt", "highway/video.mp4", "469:1100:30")
+
+
+def makers(data: Path) -> list[tuple[str, Split, Callable[[], qs.Detector]]]:
+    adapt = partial(qs.adapt, qs.load("person"))
+    on_pets = partial(adapt, data / "pets09/video.mp4", frames="0:400")
+
+    def train(split: Split) -> qs.Detector:
+        return qs.train(split.read(data), qs.Trees(fixed_camera=True))
+
+    return [
+        ("PETS, adapted", TESTS["PETS"], on_pets),
+        ("CAVIAR, adapted", TESTS["CAVIAR"], partial(adapt, data / "caviar/unlabelled.mp4")),
+        ("Stadtmitte, adapted", TESTS["Stadtmitte"], partial(adapt, data / "stadtmitte/img1")),
+        ("PETS, adapted with labels", TESTS["PETS"], partial(on_pets, annotations=data / "pets09/gt.txt")),
+        ("PETS, from scratch", TESTS["PETS"], partial(train, TRAINING["PETS"])),
+        ("Highway, from 22 frames", HIGHWAY_TEST, partial(train, HIGHWAY_TRAINING)),
+    ]
+
+
+def main() -> None:
+    data = argument_parser(__doc__).parse_args().data
+    qs.set_thread_count(1)
+    h = median_seconds({"H": opencv_hog()}, timing_frames(data))["H"]
+    print(f"H = {h * 1000:.1f} ms, on one thread ({qs.simd_level()})")
+    print(f"{'':28}{'best F':>8}{'F at 0.5':>10}{'a frame':>20}{'CPU time to make':>22}")
+    for name, test, make in makers(data):
+        start = time.process_time()
+        detector = make()
+        cpu = time.process_time() - start
+        truth = test.read(data)
+        figures = qs.evaluate(truth, detector)
+        frames = list(truth.pixels(range(len(truth.images))))
+        frame = median_seconds({name: detector.stream().detect}, frames)[name]
+        print(
+            f"{name:28}{figures.best_f:8.4f}{figures.f:10.4f}{frame * 1000:10.2f} ms H/{h / frame:<4.0f}"
+            f"{cpu:12.1f} s {cpu / h:5.0f} H",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
