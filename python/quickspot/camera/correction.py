@@ -10,7 +10,6 @@ from ..training.job import Job
 from ..training.learner import Learner
 from ..training.mining import mine, near_misses, random_negatives
 from ..training.picks import Jitter, pick_objects
-from ..training.refinement import train_refiner
 from .haste import hastened
 
 SETTINGS = Trees(features=("colour", "haar", "hog", "background"))
@@ -20,7 +19,7 @@ RECIPE_LABELLED = replace(RECIPE, trees=768, enough_loss=1e-4)
 POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
 JITTER = Jitter(0.4, 0.05, 0.05)
 # The most that the correction changes the log-odds: a detector's own labels earn less trust than real ones.
-REACH_UNLABELLED, REACH_LABELLED = 2.0, 6.0
+REACH_UNLABELLED, REACH_LABELLED = 2.0, 2.5
 
 
 def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool) -> BoostedModel:
@@ -33,15 +32,11 @@ def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool)
         proposer = replace(member, stages=member.stages[:1])
         negatives = negatives.joined(mine(job, proposer, NEGATIVES // len(model.members), "Mining the scene"))
     forest = learner.learn(negatives, RECIPE_LABELLED if labelled else RECIPE, "Learning the scene").forest
-    # Its own boxes would teach a detector only the habits that it has.
-    refiner = train_refiner(job, planes, Jitter(0.6, 0.08, 0.04), mirror) if labelled else Refiner()
     reach = REACH_LABELLED if labelled else REACH_UNLABELLED
     stage = Stage(
-        TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
+        TreeClassifier(planes, forest, Refiner()), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
     )
-    # Real labels include hidden objects, which are just the doubtful ones.
-    quicker = model.members if labelled else map(hastened, model.members)
-    members = (replace(member, stages=(*member.stages, stage)) for member in quicker)
+    members = (replace(member, stages=(*member.stages, stage)) for member in map(hastened, model.members))
     return replace(model, members=tuple(members))
 
 
