@@ -10,6 +10,7 @@ from ..training.job import Job
 from ..training.learner import Learner
 from ..training.mining import mine, near_misses, random_negatives
 from ..training.picks import Jitter, pick_objects
+from ..training.refinement import habit_of_labels
 from .haste import hastened
 
 SETTINGS = Trees(features=("colour", "haar", "hog", "background"))
@@ -32,9 +33,11 @@ def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool)
         proposer = replace(member, stages=member.stages[:1])
         negatives = negatives.joined(mine(job, proposer, NEGATIVES // len(model.members), "Mining the scene"))
     forest = learner.learn(negatives, RECIPE_LABELLED if labelled else RECIPE, "Learning the scene").forest
+    # One clip's labels are too few, and too alike, to learn more than this from.
+    refiner = habit_of_labels(job, model, window) if labelled else Refiner()
     reach = REACH_LABELLED if labelled else REACH_UNLABELLED
     stage = Stage(
-        TreeClassifier(planes, forest, Refiner()), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
+        TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
     )
     members = (replace(member, stages=(*member.stages, stage)) for member in map(hastened, model.members))
     return replace(model, members=tuple(members))

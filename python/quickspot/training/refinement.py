@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boxes import Boxes
-from ..model import Planes, Refiner, Window
+from .. import _core
+from ..boxes import Boxes, iou
+from ..model import BoostedModel, Planes, Refiner, Window
 from .candidates import plane_range
 from .job import Job
 from .picks import Jitter, pick_objects, poses_at, read_samples
@@ -13,6 +14,7 @@ MOST_INPUTS = 768
 SAMPLES, MOST_COPIES = 5000, 60
 # In units of the inputs' mean variance, for each input.
 RIDGE = 0.5
+SAME_OBJECT_IOU = 0.35
 WEIGHT_UNIT, MAX_WEIGHT = 2.0**-20, 4096
 
 
@@ -34,6 +36,21 @@ def train_refiner(job: Job, planes: Planes, jitter: Jitter, mirror: bool) -> Ref
     weights = np.round(solution / WEIGHT_UNIT).clip(-MAX_WEIGHT, MAX_WEIGHT)
     x1, y1, x2, y2 = (shifts - values @ weights * WEIGHT_UNIT).mean(axis=0).tolist()
     return Refiner(inputs, np.ascontiguousarray(weights.T, np.int16), (x1, y1, x2, y2))
+
+
+def habit_of_labels(job: Job, model: BoostedModel, window: Window) -> Refiner:
+    """The constant shift from a model's boxes to the scenes' own, for labellers who draw them differently."""
+    engine, shifts = model.compile(), [np.empty((0, 4))]
+    camera = job.camera.compile() if job.camera else None
+    for scene, frame in job.scenes.frames(range(len(job.scenes))):
+        found, scores = engine.detect_prepared(frame, camera if scene.is_from_camera else None)
+        found = found[scores > 0]
+        pairs = _core.match_greedily(np.asarray(iou(found, scene.boxes) - SAME_OBJECT_IOU, float))
+        poses = window.compile().fit(found[pairs >= 0])
+        shifts.append(np.asarray(_true_shifts(scene.boxes[pairs[pairs >= 0]], poses, window), float))
+    matched = np.concatenate(shifts)
+    x1, y1, x2, y2 = (matched.sum(axis=0) / max(1, len(matched))).tolist()
+    return Refiner(bias=(x1, y1, x2, y2))
 
 
 def _inputs(planes: Planes) -> NDArray[np.uint32]:

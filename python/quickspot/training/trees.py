@@ -15,8 +15,6 @@ from .refinement import train_refiner
 
 LEVELS_PER_OCTAVE = 4
 MOST_COPIES = 40
-# One camera's scene has so little variety that this many times fewer samples cover it.
-ONE_SCENE = 2
 
 SCAN_TREES = (32, 64, 256)
 SCAN_RECIPE = Recipe(trees=0, depth=3, shrinkage=0.25, candidates=128, working_set=2000, enough_loss=1e-3)
@@ -47,11 +45,6 @@ DROPPED, DROPPED_IN_MINING = 0.25, 0.1
 
 
 def train_trees(job: Job, settings: Trees) -> Member:
-    if job.camera:
-        positives, negatives = (
-            max(100, most // ONE_SCENE) for most in (settings.positives, settings.negatives)
-        )
-        settings = replace(settings, positives=positives, negatives=negatives)
     scanner, eager_scanner = _train_scan(job, settings)
     judges = [
         _train_judge(job, settings, eager_scanner, f"Stage {number + 2}") for number in range(settings.judges)
