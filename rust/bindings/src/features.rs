@@ -22,7 +22,7 @@ pub type Array<'py, T> = Bound<'py, PyArrayDyn<T>>;
 pub type Image<'py> = PyReadonlyArrayDyn<'py, u8>;
 type Regions<'py> = PyReadonlyArray2<'py, i64>;
 
-fn named<T: Copy>(parameter: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+pub fn named<T: Copy>(parameter: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
     choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or_else(|| {
         let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
         Error::Invalid(format!("{parameter} must be one of {}, not {name:?}", names.join(", ")))
@@ -137,7 +137,7 @@ fn haar_values<'py>(
     )
 }
 
-fn lbp(points: i64, radius: Option<f64>, mapping: &str) -> Result<Lbp> {
+pub fn lbp(points: i64, radius: Option<f64>, mapping: &str) -> Result<Lbp> {
     let mapping = named("mapping", mapping, &Mapping::NAMED)?;
     ensure!(radius.is_some() || points == 8, "the 3x3 square has 8 points, not {points}; give a radius");
     radius.map_or(Ok(Lbp::square(mapping)), |radius| Lbp::circular(points, radius, mapping))

@@ -9,6 +9,7 @@ mod features;
 mod motion;
 mod runtime;
 mod scan;
+mod selectors;
 mod trees;
 mod weak;
 
@@ -19,6 +20,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     motion::register(module)?;
     scan::register(module)?;
     trees::register(module)?;
+    selectors::register(module)?;
     features::register(module)?;
     weak::register(module)?;
     runtime::register(module)

@@ -7,6 +7,18 @@ use quickspot_core::{Error, ensure};
 
 use crate::convert::{Outcome, elements, matrix};
 
+/// `size` is the number of clusters or of prototypes.
+pub fn learner(name: &str, size: usize, iterations: usize) -> Outcome<Learner> {
+    Ok(match name {
+        "threshold" => Learner::Threshold,
+        "kmeans" => Learner::KMeans { clusters: size, iterations },
+        "nearest_neighbour" => Learner::NearestNeighbour { prototypes: size },
+        "random_vector" => Learner::RandomVector,
+        "fisher" => Learner::Fisher,
+        _ => return Err(Error::Invalid(format!("there is no weak learner {name:?}")).into()),
+    })
+}
+
 #[pyclass(frozen, module = "quickspot._core")]
 struct WeakClassifier {
     fit: Fit,
@@ -15,7 +27,6 @@ struct WeakClassifier {
 
 #[pymethods]
 impl WeakClassifier {
-    /// `size` is the number of clusters or of prototypes.
     #[new]
     #[pyo3(signature = (learner, values, labels, weights, seed=0, size=4, iterations=2))]
     fn new(
@@ -27,14 +38,7 @@ impl WeakClassifier {
         size: usize,
         iterations: usize,
     ) -> Outcome<Self> {
-        let learner = match learner {
-            "threshold" => Learner::Threshold,
-            "kmeans" => Learner::KMeans { clusters: size, iterations },
-            "nearest_neighbour" => Learner::NearestNeighbour { prototypes: size },
-            "random_vector" => Learner::RandomVector,
-            "fisher" => Learner::Fisher,
-            _ => return Err(Error::Invalid(format!("there is no weak learner {learner:?}")).into()),
-        };
+        let learner = self::learner(learner, size, iterations)?;
         let (py, count, dimensions) = (values.py(), values.shape()[0], values.shape()[1]);
         let (values, labels, weights) = (elements(&values), elements(&labels), elements(&weights));
         ensure!(count == labels.len(), "{count} vectors came with {} labels", labels.len());

@@ -14,6 +14,7 @@ pub mod motion;
 pub mod planes;
 pub mod resample;
 pub mod scan;
+pub mod selectors;
 pub mod simd;
 pub mod threads;
 pub mod trees;

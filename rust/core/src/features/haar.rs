@@ -145,7 +145,7 @@ fn check_slant(slant: f64) -> Result<()> {
 pub struct Tables {
     pub upright: Table<u32>,
     pub rotated: Table<u32>,
-    squared: Table<u64>,
+    pub squared: Table<u64>,
 }
 
 impl Tables {
@@ -170,12 +170,9 @@ impl Tables {
         (self.upright.view().between(corners(region))[0], self.squared.view().between(corners(region))[0])
     }
 
-    /// The factor that normalises a window's contrast.
     #[inline(always)]
     pub fn gain(&self, window: Region) -> f32 {
-        let ((sum, squares), area) = (self.moments(window), window.area() as f64);
-        let spread = squares as f64 * area - f64::from(sum) * f64::from(sum);
-        (area / spread.max(area * area).sqrt()) as f32
+        gain(self.upright.view(), self.squared.view(), window)
     }
 
     /// The table that `feature` is read from.
@@ -183,6 +180,28 @@ impl Tables {
     pub fn view(&self, feature: &Haar) -> View<'_, u32, 1> {
         if feature.rotated { self.rotated.view() } else { self.upright.view() }
     }
+}
+
+/// All that upright features need, where contrast is not normalised.
+pub fn upright_table(image: Pixels<'_>) -> Result<Table<u32>> {
+    let (size, mut table) = (image.whole(), Table::zeros(image.whole())?);
+    integral::upright(&image.grey(size, 0), size.width(), table.entries_mut());
+    Ok(table)
+}
+
+#[inline(always)]
+pub fn mean<const L: usize>(upright: View<'_, u32, L>, region: Region) -> [f32; L] {
+    let sums = upright.between(corners(region));
+    each(|l| sums[l] as f32 / region.area() as f32)
+}
+
+/// The factor that normalises a window's contrast.
+#[inline(always)]
+pub fn gain(upright: View<'_, u32, 1>, squared: View<'_, u64, 1>, window: Region) -> f32 {
+    let ([sum], [squares]) = (upright.between(corners(window)), squared.between(corners(window)));
+    let area = window.area() as f64;
+    let spread = squares as f64 * area - f64::from(sum) * f64::from(sum);
+    (area / spread.max(area * area).sqrt()) as f32
 }
 
 #[inline(always)]

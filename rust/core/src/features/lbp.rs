@@ -78,6 +78,11 @@ impl Lbp {
         Ok(Self { neighbours: neighbours.collect(), margin: radius.ceil() as usize + 1, mapping })
     }
 
+    /// How many pixels away a neighbour can be.
+    pub fn reach(&self) -> usize {
+        self.margin - 1
+    }
+
     pub fn label_count(&self) -> u64 {
         let points = self.neighbours.len() as u64;
         match self.mapping {
@@ -107,16 +112,24 @@ impl Lbp {
         let (width, rows) = (region.width(), 64.max(4 * self.margin));
         threads::map(out.chunks_mut(rows * width).enumerate(), |(band, out)| {
             let band = Region::sized(width, out.len() / width).at(region.x1, region.y1 + band * rows);
-            let (grey, stride) = (image.grey(band, self.margin), width + 2 * self.margin);
-            let mut labels = vec![0; width];
-            for (y, row) in out.chunks_exact_mut(width).enumerate() {
-                self.label_row(&grey, (y + self.margin) * stride + self.margin, stride, &mut labels);
-                with_simd!(_ => for (slot, label) in row.iter_mut().zip(&labels) {
-                    *slot = label.as_();
-                });
-            }
+            self.label_band(image, band, out);
         })?;
         Ok(())
+    }
+
+    fn label_band<T: Copy + 'static>(&self, image: Pixels<'_>, band: Region, out: &mut [T])
+    where
+        u32: AsPrimitive<T>,
+    {
+        let width = band.width();
+        let (grey, stride) = (image.grey(band, self.margin), width + 2 * self.margin);
+        let mut labels = vec![0; width];
+        for (y, row) in out.chunks_exact_mut(width).enumerate() {
+            self.label_row(&grey, (y + self.margin) * stride + self.margin, stride, &mut labels);
+            with_simd!(_ => for (slot, label) in row.iter_mut().zip(&labels) {
+                *slot = label.as_();
+            });
+        }
     }
 
     fn label_row(&self, grey: &[u8], start: usize, stride: usize, labels: &mut [u32]) {
@@ -168,7 +181,8 @@ impl Lbp {
     /// An integral histogram. Regions can then be read on multiples of `step`, a power of two.
     pub fn table(&self, image: Pixels<'_>, step: usize) -> Result<Table<u16>> {
         let (bins, size) = (self.bins()?, image.whole());
-        let labels = self.label_plane(image, size)?;
+        let mut labels = vec![0; size.area()];
+        self.label_band(image, size, &mut labels);
         Table::accumulate(size, bins, step, &mut |y, columns| {
             count(&labels[y * size.width()..][..size.width()], columns)
         })

@@ -60,6 +60,10 @@ impl<T: Sum> Table<T> {
         Ok(Self { sums, layout: Layout { width, height, depth: 1, shift: 0 } })
     }
 
+    pub fn byte_count(&self) -> usize {
+        size_of_val(&self.sums[..])
+    }
+
     pub(super) fn entries_mut(&mut self) -> &mut [T] {
         self.sums.as_flattened_mut()
     }
@@ -105,8 +109,13 @@ impl<T: Sum> Stack<T> {
 
     #[inline(always)]
     pub fn groups(&self) -> impl Iterator<Item = View<'_, T, LANES>> {
-        let (layout, pitch) = (self.layout, self.groups * self.layout.depth);
-        (0..self.groups).map(move |group| View { sums: &self.sums[group * layout.depth..], pitch, layout })
+        (0..self.groups).map(|index| self.group(index))
+    }
+
+    #[inline(always)]
+    pub fn group(&self, index: usize) -> View<'_, T, LANES> {
+        let layout = self.layout;
+        View { sums: &self.sums[index * layout.depth..], pitch: self.groups * layout.depth, layout }
     }
 }
 

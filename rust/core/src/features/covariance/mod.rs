@@ -41,6 +41,10 @@ impl Covariance {
         Ok(Self { cues, form, epsilon })
     }
 
+    pub fn cues(&self) -> Cues {
+        self.cues
+    }
+
     /// A descriptor's shape: so many points, or rows of the matrix, of d values each.
     pub fn shape(&self) -> [usize; 2] {
         let d = self.cues.count();

@@ -1,0 +1,266 @@
+//! From a frame to the integral tables that features are read from. A tile of a scan and a training
+//! sample take the same path: pixels resampled to the window's scale, then tables.
+
+use fearless_simd::prelude::*;
+
+use crate::camera::UNKNOWN;
+use crate::features::covariance::{Covariance, Cues};
+use crate::features::hog::{Gradients, Quarters};
+use crate::features::lbp::Lbp;
+use crate::features::{Pixels, Region, Table, View, checked_len, haar};
+use crate::frame::{Channel, Frame};
+use crate::resample::{Grid, sample};
+use crate::scan::{Pose, Window};
+use crate::{Result, ensure, threads, with_simd};
+
+/// A cell's side in pixels. Windows and regions lie on the corners of cells.
+pub const CELL: usize = 2;
+const MAX_LBP_BINS: usize = 256;
+
+/// A table that features read. Model files hold these numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Luma,
+    Rotated,
+    Blue,
+    Red,
+    Foreground,
+    Hog,
+    Lbp,
+    Covariance,
+}
+
+pub const SOURCES: usize = Source::NAMED.len();
+
+impl Source {
+    pub const NAMED: [(&str, Self); 8] = [
+        ("luma", Self::Luma),
+        ("rotated", Self::Rotated),
+        ("blue", Self::Blue),
+        ("red", Self::Red),
+        ("foreground", Self::Foreground),
+        ("hog", Self::Hog),
+        ("lbp", Self::Lbp),
+        ("covariance", Self::Covariance),
+    ];
+}
+
+/// The forms of the families whose features are vectors.
+#[derive(Clone)]
+pub struct Descriptors {
+    pub hog: Quarters,
+    pub lbp: Lbp,
+    pub covariance: Covariance,
+}
+
+/// The luma's mean over a window, and the factor that normalises its contrast.
+#[derive(Clone, Copy)]
+pub struct Light<const L: usize> {
+    pub mean: [f32; L],
+    pub gain: [f32; L],
+}
+
+/// The tables of one image, or of one group of samples. Only a reader's own sources may be asked for.
+pub trait Sums<const L: usize> {
+    fn of(&self, source: Source) -> View<'_, u32, L>;
+    fn of_lbp(&self) -> View<'_, u16, L>;
+}
+
+pub const CHECKED_SOURCE: &str = "a feature's source is checked against its reader's";
+
+#[derive(Default)]
+pub struct Tables {
+    pub wide: [Option<Table<u32>>; SOURCES],
+    pub lbp: Option<Table<u16>>,
+    squared: Option<Table<u64>>,
+}
+
+impl Sums<1> for Tables {
+    #[inline(always)]
+    fn of(&self, source: Source) -> View<'_, u32, 1> {
+        self.wide[source as usize].as_ref().expect(CHECKED_SOURCE).view()
+    }
+
+    #[inline(always)]
+    fn of_lbp(&self) -> View<'_, u16, 1> {
+        self.lbp.as_ref().expect(CHECKED_SOURCE).view()
+    }
+}
+
+impl Tables {
+    #[inline(always)]
+    pub fn light(&self, window: Region) -> Light<1> {
+        let Some(squared) = &self.squared else { return Light { mean: [0.0], gain: [1.0] } };
+        let luma = self.of(Source::Luma);
+        Light { mean: haar::mean(luma, window), gain: [haar::gain(luma, squared.view(), window)] }
+    }
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    window: Window,
+    sources: Vec<Source>,
+    descriptors: Descriptors,
+    /// Cells around the windows, for the filters that reach beyond them.
+    apron: usize,
+    channels: Vec<Channel>,
+}
+
+impl Reader {
+    pub fn new(window: Window, sources: Vec<Source>, descriptors: Descriptors) -> Result<Self> {
+        ensure!(!sources.is_empty(), "selectors need something to read");
+        let bins = descriptors.lbp.bins()?;
+        ensure!(
+            bins <= MAX_LBP_BINS,
+            "selectors take LBP histograms of up to {MAX_LBP_BINS} bins, not {bins}"
+        );
+        let mut channels = Vec::new();
+        for source in &sources {
+            let needed: &[Channel] = match source {
+                Source::Blue => &[Channel::Blue],
+                Source::Red => &[Channel::Red],
+                Source::Foreground => &[Channel::Foreground],
+                Source::Covariance if descriptors.covariance.cues() == Cues::Tuzel => {
+                    &[Channel::Luma, Channel::Blue, Channel::Red]
+                }
+                _ => &[Channel::Luma],
+            };
+            for channel in needed {
+                if !channels.contains(channel) {
+                    channels.push(*channel);
+                }
+            }
+        }
+        let apron = descriptors.lbp.reach().div_ceil(CELL);
+        let reader = Self { window, sources, descriptors, apron, channels };
+        // Whatever the families refuse, they refuse now and not in a scan.
+        reader.tables(&vec![0; reader.crop_len()], reader.size([1, 1]))?;
+        Ok(reader)
+    }
+
+    /// The same, with no more tables than these.
+    pub(super) fn narrowed(&self, is_used: impl Fn(Source) -> bool) -> Result<Self> {
+        let sources = self.sources.iter().copied().filter(|&source| is_used(source)).collect();
+        Self::new(self.window, sources, self.descriptors.clone())
+    }
+
+    pub(super) fn window(&self) -> &Window {
+        &self.window
+    }
+
+    pub(super) fn descriptors(&self) -> &Descriptors {
+        &self.descriptors
+    }
+
+    pub(super) fn has(&self, source: Source) -> bool {
+        self.sources.contains(&source)
+    }
+
+    pub(super) fn uses(&self, channel: Channel) -> bool {
+        self.channels.contains(&channel)
+    }
+
+    /// The first window's pixels in the tables.
+    pub(super) fn first_window(&self) -> Region {
+        Region::sized(self.window.columns() * CELL, self.window.rows() * CELL)
+            .at(self.apron * CELL, self.apron * CELL)
+    }
+
+    /// The pixels under `places` windows across and down, with the apron.
+    pub(super) fn size(&self, places: [usize; 2]) -> Region {
+        let pixels = |cells: usize, places: usize| (cells + places - 1 + 2 * self.apron) * CELL;
+        Region::sized(pixels(self.window.columns(), places[0]), pixels(self.window.rows(), places[1]))
+    }
+
+    /// The bytes of one sample.
+    pub fn crop_len(&self) -> usize {
+        self.channels.len() * self.size([1, 1]).area()
+    }
+
+    /// The window at each pose, as one plane after another.
+    pub fn crops(&self, frame: &Frame, poses: &[Pose]) -> Result<Vec<u8>> {
+        checked_len::<u8>("the samples", &[poses.len(), self.crop_len()])?;
+        Ok(threads::map(poses, |pose| self.planes(frame, pose, [1, 1]))?.concat())
+    }
+
+    pub(super) fn planes(&self, frame: &Frame, first: &Pose, places: [usize; 2]) -> Vec<u8> {
+        let cells = self.window.grid(first, places, self.apron);
+        let grid = Grid {
+            cell_width: cells.cell_width / CELL as f64,
+            cell_height: cells.cell_height / CELL as f64,
+            columns: cells.columns * CELL,
+            rows: cells.rows * CELL,
+            ..cells
+        };
+        let area = grid.columns * grid.rows;
+        let (mut planes, mut words) = (vec![0; self.channels.len() * area], vec![0; area + 64]);
+        for (&channel, plane) in self.channels.iter().zip(planes.chunks_exact_mut(area)) {
+            with_simd!(simd => resample(simd, frame, channel, &grid, &mut words, plane));
+        }
+        planes
+    }
+
+    pub(super) fn tables(&self, planes: &[u8], size: Region) -> Result<Tables> {
+        let plane = |wanted: Channel| {
+            let index = self.channels.iter().position(|&channel| channel == wanted).expect(CHECKED_SOURCE);
+            &planes[index * size.area()..][..size.area()]
+        };
+        let image = |channel| Pixels::new(plane(channel), size.width(), size.height(), 1);
+        let Descriptors { hog, lbp, covariance } = &self.descriptors;
+        let mut tables = Tables::default();
+        if self.has(Source::Luma) || self.has(Source::Rotated) {
+            let haar::Tables { upright, rotated, squared } = haar::Tables::new(image(Channel::Luma)?, size)?;
+            tables.wide[Source::Luma as usize] = Some(upright);
+            tables.wide[Source::Rotated as usize] = self.has(Source::Rotated).then_some(rotated);
+            tables.squared = Some(squared);
+        }
+        for &source in &self.sources {
+            tables.wide[source as usize] = Some(match source {
+                Source::Luma | Source::Rotated => continue,
+                Source::Lbp => {
+                    tables.lbp = Some(lbp.table(image(Channel::Luma)?, CELL)?);
+                    continue;
+                }
+                Source::Blue => haar::upright_table(image(Channel::Blue)?)?,
+                Source::Red => haar::upright_table(image(Channel::Red)?)?,
+                Source::Foreground => haar::upright_table(image(Channel::Foreground)?)?,
+                Source::Hog => {
+                    hog.table(&mut Gradients::new(image(Channel::Luma)?, size, true), size, CELL)?
+                }
+                Source::Covariance if covariance.cues() == Cues::Tuzel => {
+                    let bgr = to_bgr([Channel::Luma, Channel::Blue, Channel::Red].map(plane));
+                    covariance.table(Pixels::new(&bgr, size.width(), size.height(), 3)?, CELL)?
+                }
+                Source::Covariance => covariance.table(image(Channel::Luma)?, CELL)?,
+            });
+        }
+        Ok(tables)
+    }
+}
+
+#[inline(always)]
+fn resample<S: Simd>(
+    simd: S,
+    frame: &Frame,
+    channel: Channel,
+    grid: &Grid,
+    words: &mut [i16],
+    out: &mut [u8],
+) {
+    let Some(octave) = frame.octave(channel, grid.step(1)) else {
+        return out.fill(if channel == Channel::Foreground { UNKNOWN } else { 128 });
+    };
+    sample::<S, 1>(simd, octave, grid, words, 0, 0);
+    for (byte, &word) in out.iter_mut().zip(&*words) {
+        *byte = word as u8;
+    }
+}
+
+/// Undoes the frame's split into luma and chroma.
+fn to_bgr([luma, blue, red]: [&[u8]; 3]) -> Vec<u8> {
+    let pixel = |((&luma, &blue), &red): ((&u8, &u8), &u8)| {
+        let (luma, blue, red) = (i32::from(luma), i32::from(blue) - 128, i32::from(red) - 128);
+        [blue, -(29 * blue + 77 * red) / 150, red].map(|chroma| (luma + chroma).clamp(0, 255) as u8)
+    };
+    luma.iter().zip(blue).zip(red).flat_map(pixel).collect()
+}

@@ -1,0 +1,146 @@
+//! Selectors as a stage of a detector.
+
+use super::reader::{CELL, Light, Tables};
+use super::{Reader, Tallies, Voter};
+use crate::boxes::Scored;
+use crate::features::LANES;
+use crate::frame::{Channel, Frame};
+use crate::scan::{Classifier, Pose, Tile, Window};
+use crate::{Result, ensure, with_simd};
+
+struct Selector {
+    voter: Voter,
+    weight: i32,
+    /// A scan drops a window whose sum is below this after the selector has voted.
+    floor: i32,
+}
+
+/// A window that is still in the running.
+struct Candidate {
+    /// In cells from the first window.
+    column: usize,
+    row: usize,
+    light: Light<1>,
+    sum: i32,
+}
+
+pub struct SelectorStage {
+    reader: Reader,
+    selectors: Vec<Selector>,
+    total_weight: i32,
+    /// Cells from one window of a scan to the next, across and down.
+    stride: [usize; 2],
+}
+
+impl SelectorStage {
+    /// `floors` has the lowest score so far that passes each selector. Neighbouring windows share
+    /// `overlap` of their width or height, as nearly as whole cells allow.
+    pub fn new(
+        reader: &Reader,
+        voters: Vec<Voter>,
+        tallies: &Tallies,
+        floors: &[f32],
+        overlap: f64,
+    ) -> Result<Self> {
+        ensure!(
+            voters.len() == tallies.counts().len() && floors.len() == tallies.choices().len(),
+            "every weak classifier needs a tally, and every selector a floor"
+        );
+        ensure!(floors.iter().all(|floor| floor.abs() <= 1.0), "a selector's floor must be -1 to 1");
+        ensure!((0.0..1.0).contains(&overlap), "overlap must be from 0 to under 1, not {overlap}");
+        let (per_selector, mut voters) = (voters.len() / floors.len(), voters.into_iter());
+        let (mut selectors, mut total_weight) = (Vec::new(), 0);
+        for (choice, &floor) in tallies.choices().zip(floors) {
+            let voter = voters.by_ref().take(per_selector).collect::<Vec<_>>().swap_remove(choice.index);
+            total_weight += choice.weight();
+            let floor = (floor * total_weight as f32).floor() as i32;
+            selectors.push(Selector { voter, weight: choice.weight(), floor });
+        }
+        let reader = reader
+            .narrowed(|source| selectors.iter().any(|selector| selector.voter.feature.source() == source))?;
+        let stride = [reader.window().columns(), reader.window().rows()]
+            .map(|cells| ((1.0 - overlap) * cells as f64).round().max(1.0) as usize);
+        Ok(Self { reader, selectors, total_weight: total_weight.max(1), stride })
+    }
+
+    /// Scores `counts` windows across and down, a stride apart from `first` on.
+    fn score(&self, frame: &Frame, first: &Pose, counts: [usize; 2], may_reject: bool) -> Vec<Scored> {
+        let places = [0, 1].map(|axis| (counts[axis] - 1) * self.stride[axis] + 1);
+        let tables = self.reader.tables(&self.reader.planes(frame, first, places), self.reader.size(places));
+        let tables = tables.expect("a reader has made its tables once, and a tile is small");
+        let (window, mut candidates) =
+            (self.reader.first_window(), Vec::with_capacity(counts[0] * counts[1]));
+        for row in (0..places[1]).step_by(self.stride[1]) {
+            candidates.extend((0..places[0]).step_by(self.stride[0]).map(|column| Candidate {
+                column,
+                row,
+                light: tables.light(window.at(column * CELL, row * CELL)),
+                sum: 0,
+            }));
+        }
+        let mut weight_so_far = 0;
+        for selector in &self.selectors {
+            self.vote(selector, &tables, &mut candidates);
+            weight_so_far += selector.weight;
+            if may_reject && selector.floor > -weight_so_far {
+                candidates.retain(|candidate| candidate.sum >= selector.floor);
+            }
+            if candidates.is_empty() {
+                break;
+            }
+        }
+        let scored = |candidate: &Candidate| Scored {
+            rect: self
+                .window()
+                .object(&self.window().moved(first, candidate.column, candidate.row), [0.0; 4]),
+            score: candidate.sum as f32 / self.total_weight as f32,
+        };
+        candidates.iter().map(scored).collect()
+    }
+
+    /// Windows are read one by one, since they are scattered, and classified side by side.
+    fn vote(&self, selector: &Selector, tables: &Tables, candidates: &mut [Candidate]) {
+        let Voter { feature, classifier } = &selector.voter;
+        let dimensions = feature.dimensions(&self.reader);
+        let (mut vector, mut vectors) = (vec![[0.0]; dimensions], vec![[0.0; LANES]; dimensions]);
+        with_simd!(_ => for group in candidates.chunks_mut(LANES) {
+            for (lane, candidate) in group.iter().enumerate() {
+                let corner = (candidate.column * CELL, candidate.row * CELL);
+                feature.read(&self.reader, tables, corner, &candidate.light, &mut vector);
+                for (lanes, &[value]) in vectors.iter_mut().zip(&vector) {
+                    lanes[lane] = value;
+                }
+            }
+            for (candidate, is_object) in group.iter_mut().zip(classifier.predict_lanes(&vectors)) {
+                candidate.sum += if is_object { selector.weight } else { -selector.weight };
+            }
+        });
+    }
+}
+
+impl Classifier for SelectorStage {
+    fn window(&self) -> &Window {
+        self.reader.window()
+    }
+
+    fn uses_chroma(&self) -> bool {
+        self.reader.uses(Channel::Blue) || self.reader.uses(Channel::Red)
+    }
+
+    fn check_can_scan(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Visits a grid in the middle of the tile's places, and keeps every window that passes the floors.
+    fn scan(&self, frame: &Frame, tile: &Tile) -> Vec<Scored> {
+        let spans = [tile.columns - 1, tile.rows - 1];
+        let [column, row] = [0, 1].map(|axis| spans[axis] % self.stride[axis] / 2);
+        let counts = [0, 1].map(|axis| spans[axis] / self.stride[axis] + 1);
+        self.score(frame, &self.window().moved(&tile.first, column, row), counts, true)
+    }
+
+    /// Every selector votes: floors only save a scan's time.
+    fn rescore(&self, frame: &Frame, pose: &Pose) -> Option<Scored> {
+        self.score(frame, pose, [1, 1], false).pop()
+    }
+}
