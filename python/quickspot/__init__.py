@@ -14,7 +14,7 @@ from .detector import Detector, Stream, load
 from .evaluation.evaluate import Evaluation, evaluate
 from .running import detect_sources, detect_to_files
 from .runtime import set_thread_count, simd_level, thread_count
-from .settings import Trees
+from .settings import Selectors, Trees
 from .training.train import train
 
 runtime.apply_environment()
@@ -27,6 +27,7 @@ __all__ = [
     "Frame",
     "LabelledImage",
     "Scoring",
+    "Selectors",
     "Stream",
     "Trees",
     "__version__",

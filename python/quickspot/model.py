@@ -1,6 +1,7 @@
 """A boosted model as plain data. Each part compiles to its twin in the core, which checks it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
@@ -81,6 +82,74 @@ class TreeClassifier:
 
 
 @dataclass(frozen=True)
+class Reader:
+    """What selectors see of a window: the integral tables in `sources`, in the forms that `Selectors` names."""
+
+    window: Window
+    sources: tuple[str, ...]
+    hog: tuple[int, bool]
+    lbp: tuple[int, float | None, str]
+    covariance: tuple[str, str]
+
+    def compile(self) -> _core.SelectorReader:
+        if self.window.cell != _core.SELECTOR_CELL:
+            raise ValueError(
+                f"selectors' cells are {_core.SELECTOR_CELL} pixels wide, not {self.window.cell}"
+            )
+        return _core.SelectorReader(self.window.compile(), self.sources, self.hog, self.lbp, self.covariance)
+
+
+@dataclass(frozen=True, eq=False)
+class Voters:
+    """Weak classifiers. A row is a feature's six numbers, a rule, and how many of the `parameters` it takes."""
+
+    rows: NDArray[np.int32]
+    parameters: NDArray[np.float32]
+
+    @staticmethod
+    def joined(parts: Sequence["Voters"]) -> "Voters":
+        return Voters(
+            np.vstack([part.rows for part in parts]), np.hstack([part.parameters for part in parts])
+        )
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "Voters":
+        return Voters(self.rows[is_kept], self.parameters[is_kept.repeat(self.rows[:, -1])])
+
+
+@dataclass(frozen=True, eq=False)
+class SelectorClassifier:
+    """Each selector votes with whichever of its weak classifiers has erred least.
+
+    `tallies`, shaped (selectors, weak classifiers in each, 2), has the weight of each one's right and wrong
+    answers. `floors` has the lowest mean vote so far, from -1 to 1, with which a scan goes past each selector.
+    """
+
+    reader: Reader
+    voters: Voters
+    tallies: NDArray[np.float64]
+    floors: NDArray[np.float32]
+    overlap: float
+
+    @property
+    def window(self) -> Window:
+        return self.reader.window
+
+    @property
+    def chosen(self) -> Voters:
+        """The weak classifier that each selector votes with."""
+        indices, _ = _core.Tallies(self.tallies).choices()
+        return self.voters.only(np.equal.outer(indices, range(self.tallies.shape[1])).ravel())
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        return np.array(_core.Tallies(self.tallies).choices()[1])
+
+    def compile(self) -> _core.Classifier:
+        voters = (self.voters.rows, self.voters.parameters)
+        return self.reader.compile().compile(voters, _core.Tallies(self.tallies), self.floors, self.overlap)
+
+
+@dataclass(frozen=True)
 class Suppression:
     """Of two boxes that share more than `max_iou` of their union, or `max_cover` of the smaller, the
     better stays. Close boxes that score within `vote_span` of it pull it toward themselves."""
@@ -108,7 +177,7 @@ class Stage:
     """A box's score becomes `carry` times its last one, plus the stage's own: `gain` times the classifier's,
     plus `bias`, held within `reach` of 0."""
 
-    classifier: TreeClassifier
+    classifier: TreeClassifier | SelectorClassifier
     thinning: Suppression
     gain: float
     carry: float = 0.0

@@ -1,6 +1,8 @@
 """Each training method's settings. `--set KEY=VALUE` takes their field names."""
 
 import dataclasses
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -13,6 +15,8 @@ MOTION = ("mbh", "imh")
 # These need a camera that does not move.
 OF_FIXED_CAMERAS = (*MOTION, "background")
 FAMILIES = (*APPEARANCE, *OF_FIXED_CAMERAS)
+# What drawing and ranking a pool takes at its peak.
+BYTES_PER_FEATURE, MOST_POOL_BYTES = 256, 4 << 30
 TRUTHS = {
     "true": True,
     "yes": True,
@@ -27,6 +31,11 @@ TRUTHS = {
 
 def within(default: Any, low: float, high: float) -> Any:
     return dataclasses.field(default=default, metadata={"range": (low, high)})
+
+
+def among(*choices: str) -> Any:
+    """The first is the default."""
+    return dataclasses.field(default=choices[0], metadata={"choices": choices})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +128,77 @@ class Trees(Boosted):
             raise ValueError("cell must be 2 or 4, not 3")
 
 
-METHODS: dict[str, type[Boosted]] = {method.name: method for method in (Trees,)}
+@dataclass(frozen=True, kw_only=True)
+class Selectors(Boosted):
+    """Discrete AdaBoost for feature selection, as in Possegger's thesis (2011). It can go on learning online.
+
+    selectors, weak_per_selector: the rounds of boosting, and the weak classifiers kept from each.
+    pool: the random features tried in each round.
+    screening: the pool is ranked on this many samples, and only its best meet them all. 0 turns that off.
+    weak: the weak classifier for vectors; scalars always get a threshold.
+    clusters, iterations: of K-Means. prototypes: the samples that nearest neighbour stores.
+    target_error: stop once the training error, with the latest hard negatives, is no more than this.
+    positives, negatives: the most samples of each kind. hard_negatives: the most mined in each round.
+    window: its width and height in pixels, such as "32x64".
+    overlap: the share of their width or height that neighbouring windows of a scan have in common.
+    early_rejection: drop a window as soon as its votes fall behind those of the training objects.
+    second_look: score each box found again, mirrored, and take the mean.
+    haar_rotated, hog_*, lbp_*, covariance_*: the families' forms. With no lbp_radius, LBP is the 3x3 square.
+    """
+
+    name: ClassVar[str] = "selectors"
+    usual_features: ClassVar[tuple[str, ...]] = ("haar", "hog")
+
+    selectors: int = within(30, 1, 1024)
+    weak_per_selector: int = within(20, 1, 256)
+    pool: int = within(15_000, 1, math.inf)
+    screening: int = within(512, 0, 400_000)
+    weak: str = among("kmeans", "nearest_neighbour", "random_vector", "fisher")
+    clusters: int = within(4, 2, 256)
+    iterations: int = within(2, 0, 1000)
+    prototypes: int = within(32, 2, 1024)
+    target_error: float | None = within(None, 0, 0.5)
+    positives: int = within(3000, 16, 200_000)
+    negatives: int = within(4000, 16, 200_000)
+    hard_negatives: int = within(300, 0, 100_000)
+    window: str | None = None
+    overlap: float = within(0.92, 0.5, 0.99)
+    early_rejection: bool = True
+    second_look: bool = True
+    haar_rotated: bool = True
+    hog_bins: int = within(9, 2, 64)
+    hog_signed: bool = False
+    lbp_points: int = within(8, 2, 16)
+    lbp_radius: float | None = within(None, 0.5, 8)
+    lbp_mapping: str = among("uniform", "plain", "rotation_invariant")
+    covariance_cues: str = among("gradients", "tuzel")
+    covariance_vector: str = among("kluckner", "sigma_set")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pool * BYTES_PER_FEATURE > MOST_POOL_BYTES:
+            raise ValueError(
+                f"a pool of {self.pool} features needs {self.pool * BYTES_PER_FEATURE >> 30} GB of memory, "
+                f"and the limit is {MOST_POOL_BYTES >> 30} GB: set a smaller pool"
+            )
+        if self.pool < self.weak_per_selector:
+            raise ValueError(f"pool ({self.pool}) is below weak_per_selector ({self.weak_per_selector})")
+        if self.window is not None and not all(
+            8 <= side <= 256 and side % 2 == 0 for side in self.window_size or [0]
+        ):
+            raise ValueError(f"window must be two even sides of 8 to 256, such as 32x64, not {self.window!r}")
+        if self.lbp_points != 8 and self.lbp_radius is None:
+            raise ValueError(f"lbp_points={self.lbp_points} needs an lbp_radius: the 3x3 square has 8")
+        if self.lbp_points > 8 and self.lbp_mapping == "plain":
+            raise ValueError(f"lbp_mapping=plain takes at most 8 lbp_points, not {self.lbp_points}")
+
+    @property
+    def window_size(self) -> tuple[int, int] | None:
+        sides = re.fullmatch(r"(\d{1,9})x(\d{1,9})", (self.window or "").lower())
+        return (int(sides[1]), int(sides[2])) if sides else None
+
+
+METHODS: dict[str, type[Boosted]] = {method.name: method for method in (Trees, Selectors)}
 
 
 def parse_settings(method_name: str, values: Mapping[str, str]) -> Boosted:
@@ -167,6 +246,8 @@ def _check(field: "dataclasses.Field[Any]", hint: Any, value: Any) -> None:
         return
     if not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
         raise TypeError(f"{field.name} must be {_DESCRIPTIONS[kind]}, not {value!r}")
+    if value not in field.metadata.get("choices", [value]):
+        raise ValueError(f"{field.name} must be one of {', '.join(field.metadata['choices'])}, not {value!r}")
     if "range" in field.metadata:
         low, high = field.metadata["range"]
         if not low <= value <= high:

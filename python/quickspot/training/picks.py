@@ -40,9 +40,9 @@ class Picks:
 
 @dataclass(frozen=True)
 class Jitter:
-    """Standard deviations: of the centre in cells, and of the logarithms of size and aspect."""
+    """Standard deviations: of the centre in cells (alike, or across and down), and of the logarithms of size and aspect."""
 
-    shift: float = 0.0
+    shift: float | tuple[float, float] = 0.0
     scale: float = 0.0
     stretch: float = 0.0
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..data.dataset import Dataset
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel, Record
-from ..settings import Boosted, Trees
+from ..settings import Boosted, Selectors, Trees
 
 Progress = Callable[[str, int, int], None]
 
@@ -27,6 +28,7 @@ def train(
     from ..camera.footage import backgrounds, frame_size, sample_dataset
     from ..camera.new_ground import on_new_ground
     from ..camera.viewing import camera_for, extrapolated
+    from ..selectors.offline import train_selectors
     from .calibration import DEFAULT_SUPPRESSION, calibrate
     from .geometry import measure_objects
     from .job import Job, generator
@@ -37,7 +39,7 @@ def train(
     settings = Trees() if method is None else method
     if not isinstance(dataset, Dataset):
         raise TypeError(f"train needs a Dataset, as read_dataset gives, not {type(dataset).__name__}")
-    if not isinstance(settings, Trees):
+    if not isinstance(settings, Trees | Selectors):
         raise TypeError(f"method must be settings such as Trees(), not {method!r}")
 
     report, random = progress or (lambda step, done, total: None), generator(seed)
@@ -61,13 +63,18 @@ def train(
     everything = Scenes.read(images, settings, random, report, behind)
     objects = measure_objects(everything, settings, any_size=dataset.patches)
     job = Job(everything.only(parts.training), objects, random, report, camera=camera)
-    member = train_trees(job, settings)
+    learn = (
+        partial(train_trees, settings=settings)
+        if isinstance(settings, Trees)
+        else partial(train_selectors, settings=settings)
+    )
+    member = learn(job)
     model, held_out = BoostedModel((member,), DEFAULT_SUPPRESSION), None
     if parts.held_out:
         calibration = calibrate(member, everything.only(parts.held_out), objects, camera, report)
         if everything.object_count < REFIT_BELOW if settings.refit is None else settings.refit:
             job = replace(job, scenes=everything, notes=[], prefix="On all images: ")
-            member = train_trees(job, settings)
+            member = learn(job)
         model, held_out = calibration.apply(member), calibration.held_out
     else:
         job.notes.append("no images were held out, so confidences are not calibrated")

@@ -1,0 +1,1 @@
+"""Boosted selectors: offline training, and online feature selection."""

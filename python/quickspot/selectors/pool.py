@@ -1,0 +1,69 @@
+"""Which tables selectors read, and random features of them.
+
+A feature is a row: a source's number, a shape, and a region's x1, y1, x2, y2 in cells.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..boxes import iou
+from ..model import Window
+from ..settings import Selectors
+
+Features = NDArray[np.int32]
+
+# Shape 0 is the plain region. The upright Haar kinds follow, and then the rotated ones.
+PLAIN, UPRIGHT, ROTATED = range(1), range(1, 6), range(6, 10)
+SHAPES_OF = {
+    "colour": {"luma": PLAIN, "blue": PLAIN, "red": PLAIN},
+    "haar": {"luma": UPRIGHT, "rotated": ROTATED},
+    "hog": {"hog": PLAIN},
+    "lbp": {"lbp": PLAIN},
+    "covariance": {"covariance": PLAIN},
+    "background": {"foreground": range(UPRIGHT.stop)},
+}
+SMALLEST_SIDE = 2
+# Regions that overlap more than this are the same one.
+SAME_REGION_IOU = 0.6
+
+
+class Pool:
+    """Draws each of the families equally often, and within one, each of its shapes."""
+
+    def __init__(self, settings: Selectors, window: Window, has_colour: bool) -> None:
+        unwanted = [] if has_colour else ["blue", "red"]
+        unwanted += [] if settings.haar_rotated else ["rotated"]
+        families = [
+            [
+                (_core.SELECTOR_SOURCES.index(source), shape)
+                for source, shapes in SHAPES_OF[family].items()
+                for shape in shapes
+                if source not in unwanted
+            ]
+            for family in settings.features
+        ]
+        self._kinds = np.concatenate(families)
+        self._shares = np.concatenate([[1 / len(kinds) / len(families)] * len(kinds) for kinds in families])
+        self._cells = np.array([window.columns, window.rows])
+        self.sources = tuple(_core.SELECTOR_SOURCES[number] for number in np.unique(self._kinds[:, 0]))
+
+    def draw(self, count: int, random: np.random.Generator) -> Features:
+        kinds = self._kinds[random.choice(len(self._kinds), count, p=self._shares)]
+        # Small regions have more places to be, and differ more from each other.
+        extra = np.minimum(self._cells, _core.SELECTOR_MAX_SIDE) - SMALLEST_SIDE + 1
+        sizes = SMALLEST_SIDE + (extra * random.random((count, 2)) ** 2).astype(int)
+        corners = random.integers(0, self._cells - sizes + 1)
+        return np.hstack([kinds, corners, corners + sizes]).astype(np.int32)
+
+
+def best_apart(features: Features, errors: NDArray[np.float64], count: int) -> NDArray[np.intp]:
+    """The indices of the `count` best features on different regions, then of the next best if those run out."""
+    ranked = np.argsort(errors, kind="stable")
+    regions, free = features[ranked, 2:].astype(float), np.arange(len(ranked))
+    is_taken = np.zeros(len(ranked), bool)
+    for _ in range(count):
+        if len(free):
+            is_taken[free[0]] = True
+            free = free[iou(regions[free[:1]], regions[free])[0] <= SAME_REGION_IOU]
+    return ranked[np.argsort(~is_taken, kind="stable")[:count]]
