@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..model import Reader, Voters
+from ..model import Reader, SelectorClassifier, Voters
 from ..settings import Selectors
 from .pool import Features, best_apart
 
@@ -38,8 +38,9 @@ class Samples:
         self._crops[slots], self._is_filled[slots] = crops, True
         self._tables.put(slots.tolist(), crops)
 
-    def traces(self, voters: Voters, weights: Floats) -> Floats:
-        """Each sample's sum of weighted votes, a row after each voter."""
+    def traces(self, classifier: SelectorClassifier) -> Floats:
+        """Each sample's sum of weighted votes, a row after each selector."""
+        voters, weights = classifier.chosen, classifier.weights
         votes = self._tables.votes((voters.rows, voters.parameters))
         return np.where(
             self._is_filled, np.where(votes, weights[:, None], -weights[:, None]).cumsum(0), -np.inf
@@ -60,6 +61,11 @@ class Samples:
         missed = np.searchsorted(positives, positives) / len(positives)
         passed = 1 - np.searchsorted(np.sort(negatives), positives) / len(negatives)
         return float((missed + passed).min() / 2)
+
+    def threshold(self, sums: Floats) -> float:
+        """Midway between the usual positive and the hardest negatives. A scan meets far more negatives."""
+        negatives = sums[self._is_filled & ~self.is_positive]
+        return float(np.median(sums[self.is_positive]) + np.quantile(negatives, 0.99)) / 2
 
     def select(
         self, pool: Features, weights: Floats, settings: Selectors, random: np.random.Generator
