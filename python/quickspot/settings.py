@@ -143,7 +143,8 @@ class Selectors(Boosted):
     overlap: the share of their width or height that neighbouring windows of a scan have in common.
     early_rejection: drop a window as soon as its votes fall behind those of the training objects.
     second_look: score each box found again, mirrored, and take the mean.
-    haar_rotated, hog_*, lbp_*, covariance_*: the families' forms. With no lbp_radius, LBP is the 3x3 square.
+    haar_rotated, hog_*, lbp_*, covariance_*, mbh_form: the families' forms. MBH and IMH have HOG's bins.
+        With no lbp_radius, LBP takes the 3x3 square.
     """
 
     name: ClassVar[str] = "selectors"
@@ -173,6 +174,7 @@ class Selectors(Boosted):
     lbp_mapping: str = among("uniform", "plain", "rotation_invariant")
     covariance_cues: str = among("gradients", "tuzel")
     covariance_vector: str = among("kluckner", "sigma_set")
+    mbh_form: str = among("concatenated", "winner")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -13,15 +13,17 @@ from ..settings import Selectors
 
 Features = NDArray[np.int32]
 
-# Shape 0 is the plain region. The upright Haar kinds follow, and then the rotated ones.
-PLAIN, UPRIGHT, ROTATED = range(1), range(1, 6), range(6, 10)
-SHAPES_OF = {
-    "colour": {"luma": PLAIN, "blue": PLAIN, "red": PLAIN},
+# Shape 0 is the plain region. The upright Haar kinds follow, the rotated ones, and a 3x3 layout of means.
+PLAIN, UPRIGHT, ROTATED, LAYOUT = (0,), (1, 2, 3, 4, 5), (6, 7, 8, 9), (10,)
+SHAPES_OF: dict[str, dict[str, tuple[int, ...]]] = {
+    "colour": {"luma": PLAIN + LAYOUT, "blue": PLAIN + LAYOUT, "red": PLAIN + LAYOUT},
     "haar": {"luma": UPRIGHT, "rotated": ROTATED},
     "hog": {"hog": PLAIN},
     "lbp": {"lbp": PLAIN},
     "covariance": {"covariance": PLAIN},
-    "background": {"foreground": range(UPRIGHT.stop)},
+    "mbh": {"of_u": PLAIN, "winner": PLAIN},
+    "imh": {"along_x": PLAIN},
+    "background": {"foreground": PLAIN + UPRIGHT + LAYOUT},
 }
 SMALLEST_SIDE = 2
 # Regions that overlap more than this are the same one.
@@ -34,6 +36,7 @@ class Pool:
     def __init__(self, settings: Selectors, window: Window, has_colour: bool) -> None:
         unwanted = [] if has_colour else ["blue", "red"]
         unwanted += [] if settings.haar_rotated else ["rotated"]
+        unwanted += ["winner"] if settings.mbh_form == "concatenated" else ["of_u"]
         families = [
             [
                 (_core.SELECTOR_SOURCES.index(source), shape)

@@ -82,7 +82,7 @@ impl SelectorReader {
                 RIDGE,
             )?,
         };
-        Ok(Self(selectors::Reader::new(window.0, sources.collect::<Result<_>>()?, descriptors)?))
+        Ok(Self(selectors::Reader::new(window.0, &sources.collect::<Result<Vec<_>>>()?, descriptors)?))
     }
 
     #[getter]

@@ -1,26 +1,36 @@
-//! One feature of a window: a region of a table, and for the tables of one channel, a shape.
+//! One feature of a window: a region of a table, and the shape in which it is read.
 
 use super::reader::{CELL, Light, Reader, Source, Sums};
-use crate::features::Region;
 use crate::features::haar::{self, Haar, Kind};
 use crate::features::lanes::each;
+use crate::features::{Region, View};
 use crate::{Error, Result, ensure};
 
 /// A region's longest side in cells, which every family's sums can hold.
 pub const MAX_SIDE: usize = 64;
+/// A layout has this many parts along each side.
+const PARTS: usize = 3;
+
+#[derive(Clone, Copy)]
+enum Shape {
+    /// The family's descriptor or, in a table of one channel, the mean.
+    Plain,
+    Haar(Haar),
+    /// The means of the region's parts, in reading order.
+    Layout,
+}
 
 #[derive(Clone, Copy)]
 pub struct Feature {
     source: Source,
     /// In the pixels of a reader's first window.
     region: Region,
-    /// Without one, a table of one channel gives the region's mean.
-    haar: Option<Haar>,
+    shape: Shape,
 }
 
 impl Feature {
-    /// From a source's number, a shape, and a region in cells. Shape 0 is the plain region, and the
-    /// Haar kinds follow. A rotated kind slants like the region's diagonal.
+    /// From a source's number, a shape, and a region in cells. Shape 0 is plain, the nine Haar kinds
+    /// follow, and 10 is a layout. A rotated kind slants like the region's diagonal.
     pub fn new(reader: &Reader, row: [i32; 6]) -> Result<Self> {
         let unknown = || Error::Invalid(format!("these selectors have no feature {row:?}"));
         let [source, shape, x1, y1, x2, y2] = row.map(|value| value as u32 as usize);
@@ -36,20 +46,18 @@ impl Feature {
         let origin = reader.first_window();
         let region =
             Region { x1: x1 * CELL, y1: y1 * CELL, x2: x2 * CELL, y2: y2 * CELL }.at(origin.x1, origin.y1);
-        let kind = shape.checked_sub(1).map(|kind| Kind::NAMED.get(kind).ok_or_else(unknown)).transpose()?;
-        let kind = kind.map(|named| named.1);
-        let suits = match source {
-            Source::Rotated => kind.is_some_and(Kind::is_rotated),
-            Source::Luma | Source::Blue | Source::Red | Source::Foreground => {
-                !kind.is_some_and(Kind::is_rotated)
+        let is_upright = matches!(source, Source::Luma | Source::Blue | Source::Red | Source::Foreground);
+        let suits = |kind: Kind| if kind.is_rotated() { source == Source::Rotated } else { is_upright };
+        let shape = match shape {
+            0 if source != Source::Rotated => Shape::Plain,
+            1..=9 if suits(Kind::NAMED[shape - 1].1) => {
+                let slant = region.width() as f64 / (region.width() + region.height()) as f64;
+                Shape::Haar(Haar::new(Kind::NAMED[shape - 1].1, region, slant)?)
             }
-            _ => kind.is_none(),
+            10 if is_upright => Shape::Layout,
+            _ => return Err(unknown()),
         };
-        if !suits {
-            return Err(unknown());
-        }
-        let slant = region.width() as f64 / (region.width() + region.height()) as f64;
-        Ok(Self { source, region, haar: kind.map(|kind| Haar::new(kind, region, slant)).transpose()? })
+        Ok(Self { source, region, shape })
     }
 
     pub(super) fn source(&self) -> Source {
@@ -59,10 +67,12 @@ impl Feature {
     pub(super) fn dimensions(&self, reader: &Reader) -> usize {
         let descriptors = reader.descriptors();
         match self.source {
-            Source::Hog => descriptors.hog.dimensions(),
+            Source::Luma | Source::Rotated | Source::Blue | Source::Red | Source::Foreground => {
+                if matches!(self.shape, Shape::Layout) { PARTS * PARTS } else { 1 }
+            }
             Source::Lbp => descriptors.lbp.label_count() as usize,
             Source::Covariance => descriptors.covariance.dimensions(),
-            _ => 1,
+            source => descriptors.hog.dimensions() * (1 + usize::from(source.partner().is_some())),
         }
     }
 
@@ -76,23 +86,51 @@ impl Feature {
         light: &Light<L>,
         out: &mut [[f32; L]],
     ) {
-        let (descriptors, region) = (reader.descriptors(), self.region.at(x, y));
-        match self.source {
-            Source::Hog => descriptors.hog.read(sums.of(self.source), region, out),
+        let (descriptors, region, source) = (reader.descriptors(), self.region.at(x, y), self.source);
+        match source {
+            Source::Luma | Source::Rotated => self.read_channel(sums.of(source), (x, y), light, out),
+            Source::Blue | Source::Red | Source::Foreground => {
+                self.read_channel(sums.of(source), (x, y), &Light { mean: [0.0; L], gain: [1.0; L] }, out);
+            }
             Source::Lbp => descriptors.lbp.read(sums.of_lbp(), region, out),
-            Source::Covariance => descriptors.covariance.read(sums.of(self.source), region, out),
-            source => {
-                let is_luma = matches!(source, Source::Luma | Source::Rotated);
-                let Light { mean, gain } =
-                    if is_luma { *light } else { Light { mean: [0.0; L], gain: [1.0; L] } };
-                out[0] = match &self.haar {
-                    Some(haar) => haar.read(sums.of(source), x, y, gain),
-                    None => {
-                        let own = haar::mean(sums.of(source), region);
-                        each(|l| (own[l] - mean[l]) * gain[l])
-                    }
-                };
+            Source::Covariance => descriptors.covariance.read(sums.of(source), region, out),
+            _ => {
+                let (own, rest) = out.split_at_mut(descriptors.hog.dimensions());
+                descriptors.hog.read(sums.of(source), region, own);
+                if let Some(partner) = source.partner() {
+                    descriptors.hog.read(sums.of(partner), region, rest);
+                }
             }
         }
     }
+
+    #[inline(always)]
+    fn read_channel<const L: usize>(
+        &self,
+        table: View<'_, u32, L>,
+        (x, y): (usize, usize),
+        light: &Light<L>,
+        out: &mut [[f32; L]],
+    ) {
+        let region = self.region.at(x, y);
+        match &self.shape {
+            Shape::Haar(haar) => out[0] = haar.read(table, x, y, light.gain),
+            Shape::Plain => out[0] = level(table, region, light),
+            Shape::Layout => {
+                let cut = |part: usize, length: usize| part * length / PARTS;
+                for (part, out) in out.iter_mut().enumerate() {
+                    let (x1, x2) = (cut(part % PARTS, region.width()), cut(part % PARTS + 1, region.width()));
+                    let (y1, y2) =
+                        (cut(part / PARTS, region.height()), cut(part / PARTS + 1, region.height()));
+                    *out = level(table, Region { x1, y1, x2, y2 }.at(region.x1, region.y1), light);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn level<const L: usize>(table: View<'_, u32, L>, region: Region, light: &Light<L>) -> [f32; L] {
+    let mean = haar::mean(table, region);
+    each(|l| (mean[l] - light.mean[l]) * light.gain[l])
 }

@@ -7,8 +7,10 @@ use crate::camera::UNKNOWN;
 use crate::features::covariance::{Covariance, Cues};
 use crate::features::hog::{Gradients, Quarters};
 use crate::features::lbp::Lbp;
+use crate::features::motion::{Pair, Vectors};
 use crate::features::{Pixels, Region, Table, View, checked_len, haar};
 use crate::frame::{Channel, Frame};
+use crate::motion::Patch;
 use crate::resample::{Grid, sample};
 use crate::scan::{Pose, Window};
 use crate::{Result, ensure, threads, with_simd};
@@ -16,6 +18,11 @@ use crate::{Result, ensure, threads, with_simd};
 /// A cell's side in pixels. Windows and regions lie on the corners of cells.
 pub const CELL: usize = 2;
 const MAX_LBP_BINS: usize = 256;
+/// A sample holds each component of its flow in 16 bits, with this many steps to a pixel.
+const FLOW_STEPS: f32 = 256.0;
+const FLOW_BYTES: usize = 4;
+/// Flow is enlarged this much for its votes, which tables round, to be as fine as an image's.
+const FLOW_GAIN: f32 = 16.0;
 
 /// A table that features read. Model files hold these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +35,18 @@ pub enum Source {
     Hog,
     Lbp,
     Covariance,
+    /// Histograms of the flow's derivatives, named as their [`Pair`].
+    OfU,
+    OfV,
+    Winner,
+    AlongX,
+    AlongY,
 }
 
 pub const SOURCES: usize = Source::NAMED.len();
 
 impl Source {
-    pub const NAMED: [(&str, Self); 8] = [
+    pub const NAMED: [(&str, Self); 13] = [
         ("luma", Self::Luma),
         ("rotated", Self::Rotated),
         ("blue", Self::Blue),
@@ -42,7 +55,26 @@ impl Source {
         ("hog", Self::Hog),
         ("lbp", Self::Lbp),
         ("covariance", Self::Covariance),
+        ("of_u", Self::OfU),
+        ("of_v", Self::OfV),
+        ("winner", Self::Winner),
+        ("along_x", Self::AlongX),
+        ("along_y", Self::AlongY),
     ];
+
+    /// The table whose histograms follow this one's in a feature: MBH and IMH each join two.
+    #[inline(always)]
+    pub(super) fn partner(self) -> Option<Self> {
+        match self {
+            Self::OfU => Some(Self::OfV),
+            Self::AlongX => Some(Self::AlongY),
+            _ => None,
+        }
+    }
+
+    fn is_motion(self) -> bool {
+        self as usize >= Self::OfU as usize
+    }
 }
 
 /// The forms of the families whose features are vectors.
@@ -104,10 +136,14 @@ pub struct Reader {
     /// Cells around the windows, for the filters that reach beyond them.
     apron: usize,
     channels: Vec<Channel>,
+    has_flow: bool,
 }
 
 impl Reader {
-    pub fn new(window: Window, sources: Vec<Source>, descriptors: Descriptors) -> Result<Self> {
+    pub fn new(window: Window, named: &[Source], descriptors: Descriptors) -> Result<Self> {
+        let is_needed =
+            |source: &Source| named.iter().any(|own| own == source || own.partner() == Some(*source));
+        let sources: Vec<_> = Source::NAMED.iter().map(|named| named.1).filter(is_needed).collect();
         ensure!(!sources.is_empty(), "selectors need something to read");
         let bins = descriptors.lbp.bins()?;
         ensure!(
@@ -123,6 +159,7 @@ impl Reader {
                 Source::Covariance if descriptors.covariance.cues() == Cues::Tuzel => {
                     &[Channel::Luma, Channel::Blue, Channel::Red]
                 }
+                _ if source.is_motion() => &[],
                 _ => &[Channel::Luma],
             };
             for channel in needed {
@@ -132,15 +169,15 @@ impl Reader {
             }
         }
         let apron = descriptors.lbp.reach().div_ceil(CELL);
-        let reader = Self { window, sources, descriptors, apron, channels };
+        let has_flow = sources.iter().any(|source| source.is_motion());
+        let reader = Self { window, sources, descriptors, apron, channels, has_flow };
         // Whatever the families refuse, they refuse now and not in a scan.
         reader.tables(&vec![0; reader.crop_len()], reader.size([1, 1]))?;
         Ok(reader)
     }
 
     /// The same, with no more tables than these.
-    pub(super) fn narrowed(&self, is_used: impl Fn(Source) -> bool) -> Result<Self> {
-        let sources = self.sources.iter().copied().filter(|&source| is_used(source)).collect();
+    pub(super) fn narrowed(&self, sources: &[Source]) -> Result<Self> {
         Self::new(self.window, sources, self.descriptors.clone())
     }
 
@@ -174,10 +211,10 @@ impl Reader {
 
     /// The bytes of one sample.
     pub fn crop_len(&self) -> usize {
-        self.channels.len() * self.size([1, 1]).area()
+        (self.channels.len() + usize::from(self.has_flow) * FLOW_BYTES) * self.size([1, 1]).area()
     }
 
-    /// The window at each pose, as one plane after another.
+    /// The window at each pose, as one plane after another, and then any flow.
     pub fn crops(&self, frame: &Frame, poses: &[Pose]) -> Result<Vec<u8>> {
         checked_len::<u8>("the samples", &[poses.len(), self.crop_len()])?;
         Ok(threads::map(poses, |pose| self.planes(frame, pose, [1, 1]))?.concat())
@@ -197,6 +234,18 @@ impl Reader {
         for (&channel, plane) in self.channels.iter().zip(planes.chunks_exact_mut(area)) {
             with_simd!(simd => resample(simd, frame, channel, &grid, &mut words, plane));
         }
+        if self.has_flow {
+            planes.resize(planes.len() + FLOW_BYTES * area, 0);
+            let mut patch = Patch::default();
+            let (flow, rows) = (patch.read(frame, &cells, CELL), &mut planes[self.channels.len() * area..]);
+            with_simd!(_ => for (y, row) in rows.as_chunks_mut().0.chunks_mut(2 * grid.columns).enumerate() {
+                for (bytes, value) in row.iter_mut().zip(flow.row(y).as_flattened()) {
+                    // Adding 1.5 times 2^23 leaves the rounded value in the low bits.
+                    let steps = (value * FLOW_STEPS).clamp(-32767.0, 32767.0) + 12_582_912.0;
+                    *bytes = (steps.to_bits() as i16).to_le_bytes();
+                }
+            });
+        }
         planes
     }
 
@@ -207,6 +256,11 @@ impl Reader {
         };
         let image = |channel| Pixels::new(plane(channel), size.width(), size.height(), 1);
         let Descriptors { hog, lbp, covariance } = &self.descriptors;
+        let component = |&bytes| f32::from(i16::from_le_bytes(bytes)) * (FLOW_GAIN / FLOW_STEPS);
+        let flow: Vec<f32> =
+            planes[self.channels.len() * size.area()..].as_chunks().0.iter().map(component).collect();
+        let motion =
+            |pair| hog.table(&mut Vectors::trusted(flow.as_chunks().0, size).slopes(pair, size), size, CELL);
         let mut tables = Tables::default();
         if self.has(Source::Luma) || self.has(Source::Rotated) {
             let haar::Tables { upright, rotated, squared } = haar::Tables::new(image(Channel::Luma)?, size)?;
@@ -232,6 +286,11 @@ impl Reader {
                     covariance.table(Pixels::new(&bgr, size.width(), size.height(), 3)?, CELL)?
                 }
                 Source::Covariance => covariance.table(image(Channel::Luma)?, CELL)?,
+                Source::OfU => motion(Pair::OfU)?,
+                Source::OfV => motion(Pair::OfV)?,
+                Source::Winner => motion(Pair::Winner)?,
+                Source::AlongX => motion(Pair::AlongX)?,
+                Source::AlongY => motion(Pair::AlongY)?,
             });
         }
         Ok(tables)

@@ -56,8 +56,8 @@ impl SelectorStage {
             let floor = (floor * total_weight as f32).floor() as i32;
             selectors.push(Selector { voter, weight: choice.weight(), floor });
         }
-        let reader = reader
-            .narrowed(|source| selectors.iter().any(|selector| selector.voter.feature.source() == source))?;
+        let used: Vec<_> = selectors.iter().map(|selector| selector.voter.feature.source()).collect();
+        let reader = reader.narrowed(&used)?;
         let stride = [reader.window().columns(), reader.window().rows()]
             .map(|cells| ((1.0 - overlap) * cells as f64).round().max(1.0) as usize);
         Ok(Self { reader, selectors, total_weight: total_weight.max(1), stride })
