@@ -14,6 +14,7 @@ from .detector import Detector, Stream, load
 from .evaluation.evaluate import Evaluation, evaluate
 from .running import detect_sources, detect_to_files
 from .runtime import set_thread_count, simd_level, thread_count
+from .selectors.online import OnlineSelectors
 from .settings import Selectors, Trees
 from .training.train import train
 
@@ -26,6 +27,7 @@ __all__ = [
     "Evaluation",
     "Frame",
     "LabelledImage",
+    "OnlineSelectors",
     "Scoring",
     "Selectors",
     "Stream",

@@ -22,6 +22,7 @@ def adapt(
     calibration: PathLike | None = None,
     object_height: float | None = None,
     region: PathLike | Image | None = None,
+    negatives_only: bool = False,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Detector:
@@ -30,10 +31,15 @@ def adapt(
     It needs no labels, but uses those in `annotations`, of the class `label`. `calibration` is a Tsai or
     OpenCV file to take the ground plane from; `object_height`, in its units, is otherwise measured. `region`
     is a mask, light where objects' feet may be.
+
+    Selectors learn online from the scene's false alarms and its objects or, with `negatives_only`, from the
+    false alarms alone.
     """
     import numpy as np
 
     from ..data.annotations import read_dataset
+    from ..selectors.adapting import with_online_updates
+    from ..selectors.online import selectors_of
     from ..training.geometry import measure_objects
     from ..training.job import Job, generator
     from ..training.scenes import Scenes
@@ -46,6 +52,9 @@ def adapt(
 
     if not isinstance(detector, Detector):
         raise TypeError(f"adapt needs a Detector, as load gives, not {type(detector).__name__}")
+    selectors = selectors_of(detector.record.model)
+    if negatives_only and not selectors:
+        raise ValueError("negatives_only is for selectors, and this detector has trees")
     if object_height is not None and not (calibration and 0 < object_height < np.inf):
         raise ValueError("object_height must be above 0, and needs a calibration for its units")
     report, random = progress or (lambda step, done, total: None), generator(seed)
@@ -82,7 +91,9 @@ def adapt(
         job = Job(
             scenes, measure_objects(scenes, SETTINGS, any_size=False), random, report, notes, camera=camera
         )
-        model = with_correction(
-            model, job, annotations is not None, "mirror=false" not in detector.record.settings
-        )
+        mirror = "mirror=false" not in detector.record.settings
+        if selectors:
+            model = with_online_updates(model, selectors, job, mirror, negatives_only)
+        else:
+            model = with_correction(model, job, annotations is not None, mirror)
     return Detector(replace(detector.record, model=model, held_out=None, notes=tuple(notes)))

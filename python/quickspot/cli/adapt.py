@@ -26,6 +26,9 @@ def adapt(
         float | None, Option(metavar="UNITS", help="In the calibration's units.")
     ] = None,
     region: Annotated[str | None, Option(metavar="MASK", help="White where objects may stand.")] = None,
+    negatives_only: Annotated[
+        bool, Option("--negatives-only", help="Selectors learn from false alarms alone.")
+    ] = False,
     seed: options.Seed = 0,
 ) -> None:
     """Make a better and faster detector for one fixed camera, with no labels."""
@@ -41,6 +44,7 @@ def adapt(
             calibration=calibration,
             object_height=object_height,
             region=region,
+            negatives_only=negatives_only,
             seed=seed,
             progress=progress,
         )

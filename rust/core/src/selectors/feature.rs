@@ -76,7 +76,7 @@ impl Feature {
         }
     }
 
-    /// Describes the window that is (x, y) pixels from the first. Only luma is normalised by its light.
+    /// Describes the window that is (x, y) pixels from the first.
     #[inline(always)]
     pub(super) fn read<const L: usize>(
         &self,
@@ -88,9 +88,11 @@ impl Feature {
     ) {
         let (descriptors, region, source) = (reader.descriptors(), self.region.at(x, y), self.source);
         match source {
-            Source::Luma | Source::Rotated => self.read_channel(sums.of(source), (x, y), light, out),
-            Source::Blue | Source::Red | Source::Foreground => {
-                self.read_channel(sums.of(source), (x, y), &Light { mean: [0.0; L], gain: [1.0; L] }, out);
+            Source::Luma | Source::Rotated | Source::Blue | Source::Red | Source::Foreground => {
+                match self.shape {
+                    Shape::Layout => layout(sums.of(source), region, &self.own_light(light), out),
+                    _ => out[0] = self.read_scalar(sums, (x, y), light),
+                }
             }
             Source::Lbp => descriptors.lbp.read(sums.of_lbp(), region, out),
             Source::Covariance => descriptors.covariance.read(sums.of(source), region, out),
@@ -104,28 +106,35 @@ impl Feature {
         }
     }
 
+    /// Likewise, for a feature of one dimension.
     #[inline(always)]
-    fn read_channel<const L: usize>(
+    pub(super) fn read_scalar<const L: usize>(
         &self,
-        table: View<'_, u32, L>,
+        sums: &impl Sums<L>,
         (x, y): (usize, usize),
         light: &Light<L>,
-        out: &mut [[f32; L]],
-    ) {
-        let region = self.region.at(x, y);
+    ) -> [f32; L] {
+        let (table, light) = (sums.of(self.source), self.own_light(light));
         match &self.shape {
-            Shape::Haar(haar) => out[0] = haar.read(table, x, y, light.gain),
-            Shape::Plain => out[0] = level(table, region, light),
-            Shape::Layout => {
-                let cut = |part: usize, length: usize| part * length / PARTS;
-                for (part, out) in out.iter_mut().enumerate() {
-                    let (x1, x2) = (cut(part % PARTS, region.width()), cut(part % PARTS + 1, region.width()));
-                    let (y1, y2) =
-                        (cut(part / PARTS, region.height()), cut(part / PARTS + 1, region.height()));
-                    *out = level(table, Region { x1, y1, x2, y2 }.at(region.x1, region.y1), light);
-                }
-            }
+            Shape::Haar(haar) => haar.read(table, x, y, light.gain),
+            _ => level(table, self.region.at(x, y), &light),
         }
+    }
+
+    /// Only luma is normalised by its window's light.
+    #[inline(always)]
+    fn own_light<const L: usize>(&self, light: &Light<L>) -> Light<L> {
+        let is_luma = matches!(self.source, Source::Luma | Source::Rotated);
+        if is_luma { *light } else { Light { mean: [0.0; L], gain: [1.0; L] } }
+    }
+}
+
+#[inline(always)]
+fn layout<const L: usize>(table: View<'_, u32, L>, region: Region, light: &Light<L>, out: &mut [[f32; L]]) {
+    let cuts = |part: usize, length: usize| (part * length / PARTS, (part + 1) * length / PARTS);
+    for (part, out) in out.iter_mut().enumerate() {
+        let ((x1, x2), (y1, y2)) = (cuts(part % PARTS, region.width()), cuts(part / PARTS, region.height()));
+        *out = level(table, Region { x1, y1, x2, y2 }.at(region.x1, region.y1), light);
     }
 }
 

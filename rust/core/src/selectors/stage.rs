@@ -6,6 +6,7 @@ use crate::boxes::Scored;
 use crate::features::LANES;
 use crate::frame::{Channel, Frame};
 use crate::scan::{Classifier, Pose, Tile, Window};
+use crate::weak::Classifier::Scalar;
 use crate::{Result, ensure, with_simd};
 
 struct Selector {
@@ -16,12 +17,20 @@ struct Selector {
 }
 
 /// A window that is still in the running.
+#[derive(Clone, Copy)]
 struct Candidate {
     /// In cells from the first window.
-    column: usize,
-    row: usize,
+    column: u16,
+    row: u16,
     light: Light<1>,
     sum: i32,
+}
+
+impl Candidate {
+    #[inline(always)]
+    fn corner(&self) -> (usize, usize) {
+        (usize::from(self.column) * CELL, usize::from(self.row) * CELL)
+    }
 }
 
 pub struct SelectorStage {
@@ -72,49 +81,61 @@ impl SelectorStage {
             (self.reader.first_window(), Vec::with_capacity(counts[0] * counts[1]));
         for row in (0..places[1]).step_by(self.stride[1]) {
             candidates.extend((0..places[0]).step_by(self.stride[0]).map(|column| Candidate {
-                column,
-                row,
+                column: column as u16,
+                row: row as u16,
                 light: tables.light(window.at(column * CELL, row * CELL)),
                 sum: 0,
             }));
         }
-        let mut weight_so_far = 0;
-        for selector in &self.selectors {
-            self.vote(selector, &tables, &mut candidates);
-            weight_so_far += selector.weight;
-            if may_reject && selector.floor > -weight_so_far {
-                candidates.retain(|candidate| candidate.sum >= selector.floor);
-            }
-            if candidates.is_empty() {
-                break;
-            }
-        }
+        with_simd!(_ => self.vote(&tables, &mut candidates, may_reject));
         let scored = |candidate: &Candidate| Scored {
             rect: self
                 .window()
-                .object(&self.window().moved(first, candidate.column, candidate.row), [0.0; 4]),
+                .object(&self.window().moved(first, candidate.column.into(), candidate.row.into()), [0.0; 4]),
             score: candidate.sum as f32 / self.total_weight as f32,
         };
         candidates.iter().map(scored).collect()
     }
 
-    /// Windows are read one by one, since they are scattered, and classified side by side.
-    fn vote(&self, selector: &Selector, tables: &Tables, candidates: &mut [Candidate]) {
-        let Voter { feature, classifier } = &selector.voter;
-        let dimensions = feature.dimensions(&self.reader);
-        let (mut vector, mut vectors) = (vec![[0.0]; dimensions], vec![[0.0; LANES]; dimensions]);
-        with_simd!(_ => for group in candidates.chunks_mut(LANES) {
-            for (lane, candidate) in group.iter().enumerate() {
-                let corner = (candidate.column * CELL, candidate.row * CELL);
-                feature.read(&self.reader, tables, corner, &candidate.light, &mut vector);
-                for (lanes, &[value]) in vectors.iter_mut().zip(&vector) {
-                    lanes[lane] = value;
+    /// Windows are read one by one, since they are scattered. Vectors are classified side by side.
+    #[inline(always)]
+    fn vote(&self, tables: &Tables, candidates: &mut Vec<Candidate>, may_reject: bool) {
+        let (mut vector, mut vectors) = (Vec::new(), Vec::new());
+        for &Selector { voter: Voter { ref feature, ref classifier }, weight, floor } in &self.selectors {
+            let signed = |is_object: bool| (2 * i32::from(is_object) - 1) * weight;
+            if let Scalar(threshold) = classifier {
+                for candidate in candidates.iter_mut() {
+                    let value = feature.read_scalar(tables, candidate.corner(), &candidate.light);
+                    candidate.sum += signed(threshold.predict(value[0]));
+                }
+            } else {
+                vector.resize(feature.dimensions(&self.reader), [0.0]);
+                vectors.resize(vector.len(), [0.0; LANES]);
+                for group in candidates.chunks_mut(LANES) {
+                    for (lane, candidate) in group.iter().enumerate() {
+                        feature.read(&self.reader, tables, candidate.corner(), &candidate.light, &mut vector);
+                        for (lanes, &[value]) in vectors.iter_mut().zip(&vector) {
+                            lanes[lane] = value;
+                        }
+                    }
+                    for (candidate, is_object) in group.iter_mut().zip(classifier.predict_lanes(&vectors)) {
+                        candidate.sum += signed(is_object);
+                    }
                 }
             }
-            for (candidate, is_object) in group.iter_mut().zip(classifier.predict_lanes(&vectors)) {
-                candidate.sum += if is_object { selector.weight } else { -selector.weight };
+            if may_reject {
+                // Without a branch, which would be mispredicted for every other window.
+                let mut kept = 0;
+                for index in 0..candidates.len() {
+                    candidates[kept] = candidates[index];
+                    kept += usize::from(candidates[kept].sum >= floor);
+                }
+                candidates.truncate(kept);
             }
-        });
+            if candidates.is_empty() {
+                return;
+            }
+        }
     }
 }
 

@@ -1,0 +1,47 @@
+"""Adapting selectors to one scene: online feature selection on its false alarms, mixed with its objects."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..model import BoostedModel, SelectorClassifier
+from ..training.calibration import calibrate
+from ..training.job import Job
+from ..training.picks import Jitter, Picks, pick_objects, poses_at, read_samples
+from .online import updated, with_selectors
+from .samples import Crops, Samples
+from .scanning import hard_negatives, jitter_of, with_floors
+
+# Each round mines with what the rounds before it have learnt.
+ROUNDS, NEGATIVES_EACH = 12, 150
+MOST_COPIES = 20
+FLOOR_POSITIVES = 1000
+
+
+def with_online_updates(
+    model: BoostedModel, classifier: SelectorClassifier, job: Job, mirror: bool, negatives_only: bool
+) -> BoostedModel:
+    """`negatives_only` is the thesis's form, in which the scene's objects teach the selectors nothing."""
+    sampler, jitter = classifier.reader.compile(), jitter_of(classifier.window, classifier.overlap)
+
+    def crops_at(picks: Picks, jitter: Jitter) -> Crops:
+        poses = poses_at(picks, classifier.window, jitter, mirror, job.random)
+        none = np.empty((0, sampler.crop_length), np.uint8)
+        return np.concatenate([none, *read_samples(job.scenes, picks, poses, sampler)])
+
+    usual = crops_at(pick_objects(job, FLOOR_POSITIVES, MOST_COPIES), jitter)
+    objects = Samples(classifier.reader, len(usual), 0)
+    objects.put(np.arange(len(usual)), [usual])
+    for number in range(1, ROUNDS + 1):
+        negatives = crops_at(hard_negatives(job, classifier, NEGATIVES_EACH), Jitter())
+        positives = usual[job.random.choice(len(usual), 0 if negatives_only else len(negatives))]
+        order = job.random.permutation(len(positives) + len(negatives))
+        classifier = updated(
+            classifier, np.concatenate([positives, negatives])[order], order < len(positives)
+        )
+        # Floors only save time, so they follow the scene's objects in either form.
+        classifier = with_floors(classifier, objects.traces(classifier))
+        job.report("Selecting features online", number, ROUNDS)
+    (member, *_) = with_selectors(model, classifier).members
+    calibration = calibrate(member, job.scenes, job.objects, job.camera, job.report)
+    return replace(calibration.apply(member), camera=model.camera)
