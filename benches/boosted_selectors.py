@@ -88,7 +88,10 @@ def adapting(data: Path) -> None:
             "negatives only": qs.adapt(base, data / clip, frames=frames, negatives_only=True),
         }
         for title, detector in detectors.items():
-            print(f"{name:9}{title:16}best F {qs.evaluate(TESTS[name].read(data), detector).best_f:.3f}", flush=True)
+            print(
+                f"{name:9}{title:16}best F {qs.evaluate(TESTS[name].read(data), detector).best_f:.3f}",
+                flush=True,
+            )
 
 
 def speed(data: Path) -> None:

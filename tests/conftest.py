@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from quickspot import Trees, _core, train
-from toy_data import QUICK, photos
+from quickspot import Selectors, Trees, _core, train
+from quickspot.settings import APPEARANCE
+from toy_data import QUICK, QUICK_SELECTORS, photos
 
 settings.register_profile(
     "quick", max_examples=30, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
@@ -39,3 +40,8 @@ def benchmark_data():
 @pytest.fixture(scope="session")
 def flag_detector():
     return train(photos(), Trees(**QUICK))
+
+
+@pytest.fixture(scope="session")
+def flag_selectors():
+    return train(photos(20), Selectors(**QUICK_SELECTORS, features=APPEARANCE))

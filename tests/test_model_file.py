@@ -15,10 +15,15 @@ from toy_data import photos
 IMAGE = photos(1, seed=9).images[0].source
 
 
+@pytest.fixture(scope="module", params=["flag_detector", "flag_selectors"])
+def detector(request):
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture(scope="module")
-def saved(flag_detector, tmp_path_factory):
+def saved(detector, tmp_path_factory):
     path = tmp_path_factory.mktemp("models") / "drapeau é.qs"
-    flag_detector.save(path)
+    detector.save(path)
     return path
 
 
@@ -30,10 +35,10 @@ def parts_of(path):
         }
 
 
-def test_a_model_survives_whole(flag_detector, saved, tmp_path):
+def test_a_model_survives_whole(detector, saved, tmp_path):
     loaded = qs.load(saved)
-    assert loaded.detect(IMAGE).xyxy.tolist() == flag_detector.detect(IMAGE).xyxy.tolist() != []
-    assert (loaded.label, loaded.held_out) == ("flag", flag_detector.held_out)
+    assert loaded.detect(IMAGE).xyxy.tolist() == detector.detect(IMAGE).xyxy.tolist() != []
+    assert (loaded.label, loaded.held_out) == ("flag", detector.held_out)
     loaded.save(tmp_path / "again.qs")
     assert (tmp_path / "again.qs").read_bytes() == saved.read_bytes()
 

@@ -5,6 +5,17 @@ import numpy as np
 import quickspot as qs
 
 QUICK = {"trees": 64, "positives": 600, "negatives": 1500, "refit": False}
+QUICK_SELECTORS = {
+    "selectors": 8,
+    "weak_per_selector": 4,
+    "pool": 200,
+    "screening": 128,
+    "positives": 300,
+    "negatives": 400,
+    "hard_negatives": 60,
+    "overlap": 0.88,
+    "refit": False,
+}
 
 
 def clutter(random, width=200, height=150):

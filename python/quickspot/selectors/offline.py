@@ -1,6 +1,5 @@
 """Training `Selectors`: discrete AdaBoost over random features, with hard negatives mined each round."""
 
-import math
 from dataclasses import replace
 
 import numpy as np

@@ -37,7 +37,7 @@ def updated(
         batch, labels = crops[start : start + BATCH], is_object[start : start + BATCH]
         tables = _core.SelectorSamples(reader, len(batch))
         tables.put(list(range(len(batch))), batch)
-        tallies.learn(tables.votes((voters.rows, voters.parameters)).T == labels[:, None])
+        tallies.learn(labels[:, None] == tables.votes((voters.rows, voters.parameters)).T)
     return replace(classifier, tallies=tallies.counts.reshape(classifier.tallies.shape))
 
 

@@ -75,7 +75,7 @@ class Samples:
         everyone = _round(settings, self.is_positive, weights)
         tables, rough, count = self._tables, everyone, len(weights)
         if 0 < settings.screening < self._is_filled.sum():
-            chosen, stand_for = _subsample(weights, self.positives, settings.screening, random)
+            chosen, stand_for = subsample(weights, self.positives, settings.screening, random)
             tables, count = _core.SelectorSamples(self._reader, len(chosen)), len(chosen)
             tables.put(list(range(count)), self._crops[chosen])
             rough = _round(settings, self.is_positive[chosen], stand_for)
@@ -98,7 +98,7 @@ def _round(settings: Selectors, labels: NDArray[np.bool_], weights: Floats) -> _
     return _core.Round((settings.weak, size, settings.iterations), labels, weights)
 
 
-def _subsample(
+def subsample(
     weights: Floats, positives: int, count: int, random: np.random.Generator
 ) -> tuple[NDArray[np.intp], Floats]:
     """Half of `count` from each class, with weights that keep every weighted sum unbiased.
