@@ -1,17 +1,18 @@
 """Boosted selectors with their default settings: accuracy, and CPU time in units of H, on one thread."""
 
-import statistics
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import quickspot as qs
 from accuracy import TESTS, TRAINING, Split
 from common import argument_parser, opencv_hog, timing_frames
+from quickspot.images import Image
 from quickspot.settings import APPEARANCE, FAMILIES
 
 WEAK = ("nearest_neighbour", "random_vector", "fisher")
@@ -25,10 +26,15 @@ CAMERAS = {
 CLIPS = {"PETS": ("pets09/video.mp4", "0:400"), "CAVIAR": ("caviar/unlabelled.mp4", None)}
 
 
+@cache
+def peer_frames(data: Path) -> list[Image]:
+    return timing_frames(data)[:8]
+
+
 def trained(data: Path, split: Split, title: str, **settings: Any) -> qs.Detector:
     """Starts a line of output with the time that training took."""
     dataset, hog = split.read(data), opencv_hog()
-    unit = statistics.median(cpu_seconds(hog, frame)[0] for frame in timing_frames(data)[:7])
+    unit = median(cpu_seconds(hog, frame)[0] for frame in peer_frames(data))
     seconds, detector = cpu_seconds(qs.train, dataset, qs.Selectors(**settings))
     chosen = " ".join(f"{key}={value}" for key, value in settings.items() if key != "fixed_camera")
     print(f"{title:9}{chosen or 'defaults':46}trained in {seconds / unit:4.0f} H", end="  ")
@@ -95,21 +101,23 @@ def adapting(data: Path) -> None:
 
 
 def speed(data: Path) -> None:
-    """A stream's median time on a PETS frame at 80% overlap, less that of measuring the flow."""
-    frames = [frame.image for frame in qs.read_frames(data / "pets09/video.mp4", "400:480")]
-    hog, small = opencv_hog(), timing_frames(data)
-    flows = [qs.optical_flow(*pair) for pair in pairwise(frames)]
+    """The median time on a PETS frame at 80% overlap, with the flow given."""
+    frames = [frame.image for frame in qs.read_frames(data / "pets09/video.mp4", "400:481")]
+    inputs = [(frame, qs.optical_flow(previous, frame)) for previous, frame in pairwise(frames)]
+    hog = opencv_hog()
+
+    def seconds(stream: qs.Stream, index: int) -> float:
+        return cpu_seconds(partial(stream.detect, inputs[index][0], flow=inputs[index][1]))[0]
+
     for family in FAMILIES:
         detector = trained(data, TRAINING["PETS"], "PETS", fixed_camera=True, features=family, overlap=0.8)
-        stream, ratios = detector.stream(), []
+        stream, streaming, fresh = detector.stream(), [], []
         # The peer runs between short runs of frames, so that a busy machine slows both alike.
-        for start in range(0, len(flows) - 10, 10):
-            unit = cpu_seconds(hog, small[start // 10])[0]
-            ratios += [
-                unit / cpu_seconds(partial(stream.detect, frames[index + 1], flow=flows[index]))[0]
-                for index in range(start, start + 10)
-            ]
-        print(f"H/{statistics.median(ratios):.0f} a frame", flush=True)
+        for start, small in zip(range(0, len(inputs), 10), peer_frames(data), strict=True):
+            unit = cpu_seconds(hog, small)[0]
+            streaming += [unit / seconds(stream, index) for index in range(start, start + 10)]
+            fresh.append(unit / seconds(detector.stream(), start))
+        print(f"H/{median(streaming):.0f} in a stream, H/{median(fresh):.1f} for a first frame", flush=True)
 
 
 def main() -> None:

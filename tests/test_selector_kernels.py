@@ -52,7 +52,7 @@ def test_the_scan_equals_the_reference(every_simd_level, source, shapes, image, 
     # Eighths are exact in single precision, so the tile's centre is too.
     first = np.array([*random.integers(50, 150, 2), *[random.integers(12, 30)] * 2]) / 8
     seen = reference.resampled_planes(
-        image, flow, first + np.append(spans * first[2] / 2, [0, 0]), spans + (6, 8)
+        image, flow, first + np.append(spans * first[2] / 2, [0, 0]), np.add(spans, (6, 8))
     )
     places = np.array([(x, y) for y, x in np.ndindex(*counts[::-1])]) * steps
 

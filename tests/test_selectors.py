@@ -106,14 +106,9 @@ def test_one_sample_at_a_time_teaches_it_to_ignore_a_lookalike():
 
     def lead(detector):
         """How much better new red flags score than blue ones."""
-        best = [
-            [
-                detector.detect(pixels, min_confidence=0).score.max(initial=-9)
-                for pixels in (red, red[..., ::-1])
-            ]
-            for red in (image.source for image in TEST.images)
-        ]
-        return -np.diff(best).mean()
+        pairs = [pixels for image in TEST.images for pixels in (image.source, image.source[..., ::-1])]
+        best = [found.score.max(initial=-9) for found in detector.detect_many(pairs, min_confidence=0)]
+        return np.mean(best[::2]) - np.mean(best[1::2])
 
     assert lead(learner.detector()) > lead(offline) + 1
     assert qs.evaluate(TEST, learner.detector()).best_f > 0.9

@@ -83,7 +83,7 @@ class TreeClassifier:
 
 @dataclass(frozen=True)
 class Reader:
-    """What selectors see of a window: the integral tables in `sources`, in the forms that `Selectors` names."""
+    """What selectors see of a window: the integral tables in `sources`, and the families' forms."""
 
     window: Window
     sources: tuple[str, ...]
@@ -101,7 +101,7 @@ class Reader:
 
 @dataclass(frozen=True, eq=False)
 class Voters:
-    """Weak classifiers. A row is a feature's six numbers, a rule, and how many of the `parameters` it takes."""
+    """Weak classifiers. A row is a feature's six numbers, a rule, and its count of `parameters`."""
 
     rows: NDArray[np.int32]
     parameters: NDArray[np.float32]
@@ -121,7 +121,7 @@ class SelectorClassifier:
     """Each selector votes with whichever of its weak classifiers has erred least.
 
     `tallies`, shaped (selectors, weak classifiers in each, 2), has the weight of each one's right and wrong
-    answers. `floors` has the lowest mean vote so far, from -1 to 1, with which a scan goes past each selector.
+    answers. `floors` has the lowest mean vote so far, from -1 to 1, that passes each selector.
     """
 
     reader: Reader

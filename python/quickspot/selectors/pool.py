@@ -61,7 +61,7 @@ class Pool:
 
 
 def best_apart(features: Features, errors: NDArray[np.float64], count: int) -> NDArray[np.intp]:
-    """The indices of the `count` best features on different regions, then of the next best if those run out."""
+    """The indices of the `count` best features on different regions; if those run out, of the next best."""
     ranked = np.argsort(errors, kind="stable")
     regions, free = features[ranked, 2:].astype(float), np.arange(len(ranked))
     is_taken = np.zeros(len(ranked), bool)

@@ -34,10 +34,13 @@ def jitter_of(window: Window, overlap: float) -> Jitter:
 
 
 def with_floors(classifier: SelectorClassifier, positives: Floats) -> SelectorClassifier:
-    """With floors that pass the positives whose running sums are given, a row after each selector."""
+    """With floors that pass the positives whose running sums are given, a row after each selector.
+
+    None is above 0: a window that most votes are for stays, which leaves room for unseen objects.
+    """
     floors = np.quantile(positives, FLOOR_LOSS, axis=1, method="lower") - FLOOR_SLACK
     shares = floors / np.maximum(classifier.weights.cumsum(), 1e-9)
-    return replace(classifier, floors=shares.clip(-1, 1).astype(np.float32))
+    return replace(classifier, floors=shares.clip(-1, 0).astype(np.float32))
 
 
 def hard_negatives(job: Job, classifier: SelectorClassifier, wanted: int) -> Picks:

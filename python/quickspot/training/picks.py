@@ -40,7 +40,7 @@ class Picks:
 
 @dataclass(frozen=True)
 class Jitter:
-    """Standard deviations: of the centre in cells (alike, or across and down), and of the logarithms of size and aspect."""
+    """Standard deviations: of the centre in cells, or its x and y, and of the logs of size and aspect."""
 
     shift: float | tuple[float, float] = 0.0
     scale: float = 0.0

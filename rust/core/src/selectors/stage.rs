@@ -73,7 +73,7 @@ impl SelectorStage {
     }
 
     /// Scores `counts` windows across and down, a stride apart from `first` on.
-    fn score(&self, frame: &Frame, first: &Pose, counts: [usize; 2], may_reject: bool) -> Vec<Scored> {
+    fn score(&self, frame: &Frame, first: &Pose, counts: [usize; 2], rejects_early: bool) -> Vec<Scored> {
         let places = [0, 1].map(|axis| (counts[axis] - 1) * self.stride[axis] + 1);
         let tables = self.reader.tables(&self.reader.planes(frame, first, places), self.reader.size(places));
         let tables = tables.expect("a reader has made its tables once, and a tile is small");
@@ -87,7 +87,7 @@ impl SelectorStage {
                 sum: 0,
             }));
         }
-        with_simd!(_ => self.vote(&tables, &mut candidates, may_reject));
+        with_simd!(_ => self.vote(&tables, &mut candidates, rejects_early));
         let scored = |candidate: &Candidate| Scored {
             rect: self
                 .window()
@@ -99,9 +99,10 @@ impl SelectorStage {
 
     /// Windows are read one by one, since they are scattered. Vectors are classified side by side.
     #[inline(always)]
-    fn vote(&self, tables: &Tables, candidates: &mut Vec<Candidate>, may_reject: bool) {
+    fn vote(&self, tables: &Tables, candidates: &mut Vec<Candidate>, rejects_early: bool) {
         let (mut vector, mut vectors) = (Vec::new(), Vec::new());
-        for &Selector { voter: Voter { ref feature, ref classifier }, weight, floor } in &self.selectors {
+        for (index, selector) in self.selectors.iter().enumerate() {
+            let &Selector { voter: Voter { ref feature, ref classifier }, weight, floor } = selector;
             let signed = |is_object: bool| (2 * i32::from(is_object) - 1) * weight;
             if let Scalar(threshold) = classifier {
                 for candidate in candidates.iter_mut() {
@@ -123,11 +124,11 @@ impl SelectorStage {
                     }
                 }
             }
-            if may_reject {
+            if rejects_early || index + 1 == self.selectors.len() {
                 // Without a branch, which would be mispredicted for every other window.
                 let mut kept = 0;
-                for index in 0..candidates.len() {
-                    candidates[kept] = candidates[index];
+                for next in 0..candidates.len() {
+                    candidates[kept] = candidates[next];
                     kept += usize::from(candidates[kept].sum >= floor);
                 }
                 candidates.truncate(kept);
@@ -160,7 +161,7 @@ impl Classifier for SelectorStage {
         self.score(frame, &self.window().moved(&tile.first, column, row), counts, true)
     }
 
-    /// Every selector votes: floors only save a scan's time.
+    /// Only the last floor counts: the others are there to save a scan's time.
     fn rescore(&self, frame: &Frame, pose: &Pose) -> Option<Scored> {
         self.score(frame, pose, [1, 1], false).pop()
     }
