@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import _core
-from ..model import Forest, Member
+from ..model import Forest, Member, TreeClassifier
 from .boosting import NO_FLOOR, Boosted
 from .job import Job
 from .mining import is_background, scenes_to_scan
@@ -26,6 +26,7 @@ def scan_floors(job: Job, member: Member, boosted: Boosted, samples: Samples, la
     Floors taken from the training positives alone would be too high, since boosting has fitted those.
     """
     classifier, forest = member.stages[0].classifier, boosted.forest
+    assert isinstance(classifier, TreeClassifier)
     window = classifier.window.compile()
     scenes = list(job.scenes.frames(scenes_to_scan(job, member, WINDOWS)))
     plans = [window.pyramid(scene.size, member.heights, member.levels_per_octave) for scene, _ in scenes]
