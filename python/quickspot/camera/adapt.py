@@ -38,7 +38,7 @@ def adapt(
     import numpy as np
 
     from ..data.annotations import read_dataset
-    from ..selectors.adapting import with_online_updates
+    from ..selectors.adapting import emboldened, with_online_updates
     from ..selectors.online import selectors_of
     from ..training.geometry import measure_objects
     from ..training.job import Job, generator
@@ -76,6 +76,7 @@ def adapt(
     base = without_correction(detector.record.model)
     if annotations is None:
         seen = sightings(base, scenes, report)
+        seen = emboldened(seen) if selectors else seen
         boxes = np.concatenate([each.boxes[each.is_sure] for each in seen.values()])
     else:
         boxes = scenes.boxes()

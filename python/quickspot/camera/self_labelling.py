@@ -31,8 +31,12 @@ class Sightings:
     foreground: NDArray[np.float64]
 
     @property
+    def is_moving(self) -> NDArray[np.bool_]:
+        return self.foreground > MOVING
+
+    @property
     def is_sure(self) -> NDArray[np.bool_]:
-        return (self.scores > SURE) & (self.foreground > MOVING)
+        return (self.scores > SURE) & self.is_moving
 
     def labelled(self, scene: Scene, plane: GroundPlane | None) -> Scene:
         is_object = self.is_sure & (plane.allows(self.boxes) if plane else True)

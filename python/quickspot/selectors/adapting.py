@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..camera.self_labelling import SURE, Sightings
 from ..model import BoostedModel, SelectorClassifier
 from ..training.calibration import calibrate
 from ..training.job import Job
@@ -13,9 +14,24 @@ from .samples import Crops, Samples
 from .scanning import hard_negatives, jitter_of, with_floors
 
 # Each round mines with what the rounds before it have learnt.
-ROUNDS, NEGATIVES_EACH = 12, 150
+ROUNDS, NEGATIVES_EACH = 12, 300
 MOST_COPIES = 20
 FLOOR_POSITIVES = 1000
+# The most that moving adds to a box's log-odds.
+MOST_BONUS = 3.0
+
+
+def emboldened(seen: dict[int, Sightings]) -> dict[int, Sightings]:
+    """The sightings with a bonus for moving boxes, so that half of the frames that have any have a sure one.
+
+    A few dozen votes, calibrated on other scenes, are seldom sure of anything.
+    """
+    best = [each.scores[each.is_moving].max() for each in seen.values() if each.is_moving.any()]
+    bonus = np.clip(SURE - np.median(best), 0, MOST_BONUS) if best else 0
+    return {
+        image: replace(each, scores=np.where(each.is_moving, each.scores + np.float32(bonus), each.scores))
+        for image, each in seen.items()
+    }
 
 
 def with_online_updates(
