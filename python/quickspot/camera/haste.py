@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model import Member, Shortcut
+from ..model import Member, Shortcut, TreeClassifier
 
 # Beyond these log-odds either way, one more look changes nothing.
 UNSURE = 3.5
@@ -18,6 +18,7 @@ def hastened(member: Member) -> Member:
 
 def _with_floor(member: Member, floor: float) -> Member:
     scan, *later = member.stages
+    assert isinstance(scan.classifier, TreeClassifier)
     forest = scan.classifier.forest
     rise = max(0, floor / scan.gain - forest.floors[-1]) * np.linspace(0, 1, len(forest.floors)) ** 0.5
     forest = replace(forest, floors=(forest.floors + rise).astype(np.int32))
