@@ -14,7 +14,8 @@ from .detector import Detector, Stream, load
 from .evaluation.evaluate import Evaluation, evaluate
 from .running import detect_sources, detect_to_files
 from .runtime import set_thread_count, simd_level, thread_count
-from .settings import Trees
+from .selectors.online import OnlineSelectors
+from .settings import Selectors, Trees
 from .training.train import train
 
 runtime.apply_environment()
@@ -26,7 +27,9 @@ __all__ = [
     "Evaluation",
     "Frame",
     "LabelledImage",
+    "OnlineSelectors",
     "Scoring",
+    "Selectors",
     "Stream",
     "Trees",
     "__version__",

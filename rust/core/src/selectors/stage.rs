@@ -1,0 +1,168 @@
+//! Selectors as a stage of a detector.
+
+use super::reader::{CELL, Light, Tables};
+use super::{Reader, Tallies, Voter};
+use crate::boxes::Scored;
+use crate::features::LANES;
+use crate::frame::{Channel, Frame};
+use crate::scan::{Classifier, Pose, Tile, Window};
+use crate::weak::Classifier::Scalar;
+use crate::{Result, ensure, with_simd};
+
+struct Selector {
+    voter: Voter,
+    weight: i32,
+    /// A scan drops a window whose sum is below this after the selector has voted.
+    floor: i32,
+}
+
+/// A window that is still in the running.
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// In cells from the first window.
+    column: u16,
+    row: u16,
+    light: Light<1>,
+    sum: i32,
+}
+
+impl Candidate {
+    #[inline(always)]
+    fn corner(&self) -> (usize, usize) {
+        (usize::from(self.column) * CELL, usize::from(self.row) * CELL)
+    }
+}
+
+pub struct SelectorStage {
+    reader: Reader,
+    selectors: Vec<Selector>,
+    total_weight: i32,
+    /// Cells from one window of a scan to the next, across and down.
+    stride: [usize; 2],
+}
+
+impl SelectorStage {
+    /// `floors` has the lowest score so far that passes each selector. Neighbouring windows share
+    /// `overlap` of their width or height, as nearly as whole cells allow.
+    pub fn new(
+        reader: &Reader,
+        voters: Vec<Voter>,
+        tallies: &Tallies,
+        floors: &[f32],
+        overlap: f64,
+    ) -> Result<Self> {
+        ensure!(
+            voters.len() == tallies.counts().len() && floors.len() == tallies.choices().len(),
+            "every weak classifier needs a tally, and every selector a floor"
+        );
+        ensure!(floors.iter().all(|floor| floor.abs() <= 1.0), "a selector's floor must be -1 to 1");
+        ensure!((0.0..1.0).contains(&overlap), "overlap must be from 0 to under 1, not {overlap}");
+        let (per_selector, mut voters) = (voters.len() / floors.len(), voters.into_iter());
+        let (mut selectors, mut total_weight) = (Vec::new(), 0);
+        for (choice, &floor) in tallies.choices().zip(floors) {
+            let voter = voters.by_ref().take(per_selector).collect::<Vec<_>>().swap_remove(choice.index);
+            total_weight += choice.weight();
+            let floor = (floor * total_weight as f32).floor() as i32;
+            selectors.push(Selector { voter, weight: choice.weight(), floor });
+        }
+        let used: Vec<_> = selectors.iter().map(|selector| selector.voter.feature.source()).collect();
+        let reader = reader.narrowed(&used)?;
+        let stride = [reader.window().columns(), reader.window().rows()]
+            .map(|cells| ((1.0 - overlap) * cells as f64).round().max(1.0) as usize);
+        Ok(Self { reader, selectors, total_weight: total_weight.max(1), stride })
+    }
+
+    /// Scores `counts` windows across and down, a stride apart from `first` on.
+    fn score(&self, frame: &Frame, first: &Pose, counts: [usize; 2], rejects_early: bool) -> Vec<Scored> {
+        let places = [0, 1].map(|axis| (counts[axis] - 1) * self.stride[axis] + 1);
+        let tables = self.reader.tables(&self.reader.planes(frame, first, places), self.reader.size(places));
+        let tables = tables.expect("a reader has made its tables once, and a tile is small");
+        let (window, mut candidates) =
+            (self.reader.first_window(), Vec::with_capacity(counts[0] * counts[1]));
+        for row in (0..places[1]).step_by(self.stride[1]) {
+            candidates.extend((0..places[0]).step_by(self.stride[0]).map(|column| Candidate {
+                column: column as u16,
+                row: row as u16,
+                light: tables.light(window.at(column * CELL, row * CELL)),
+                sum: 0,
+            }));
+        }
+        with_simd!(_ => self.vote(&tables, &mut candidates, rejects_early));
+        let scored = |candidate: &Candidate| Scored {
+            rect: self
+                .window()
+                .object(&self.window().moved(first, candidate.column.into(), candidate.row.into()), [0.0; 4]),
+            score: candidate.sum as f32 / self.total_weight as f32,
+        };
+        candidates.iter().map(scored).collect()
+    }
+
+    /// Windows are read one by one, since they are scattered. Vectors are classified side by side.
+    #[inline(always)]
+    fn vote(&self, tables: &Tables, candidates: &mut Vec<Candidate>, rejects_early: bool) {
+        let (mut vector, mut vectors) = (Vec::new(), Vec::new());
+        for (index, selector) in self.selectors.iter().enumerate() {
+            let &Selector { voter: Voter { ref feature, ref classifier }, weight, floor } = selector;
+            let signed = |is_object: bool| (2 * i32::from(is_object) - 1) * weight;
+            if let Scalar(threshold) = classifier {
+                for candidate in candidates.iter_mut() {
+                    let value = feature.read_scalar(tables, candidate.corner(), &candidate.light);
+                    candidate.sum += signed(threshold.predict(value[0]));
+                }
+            } else {
+                vector.resize(feature.dimensions(&self.reader), [0.0]);
+                vectors.resize(vector.len(), [0.0; LANES]);
+                for group in candidates.chunks_mut(LANES) {
+                    for (lane, candidate) in group.iter().enumerate() {
+                        feature.read(&self.reader, tables, candidate.corner(), &candidate.light, &mut vector);
+                        for (lanes, &[value]) in vectors.iter_mut().zip(&vector) {
+                            lanes[lane] = value;
+                        }
+                    }
+                    for (candidate, is_object) in group.iter_mut().zip(classifier.predict_lanes(&vectors)) {
+                        candidate.sum += signed(is_object);
+                    }
+                }
+            }
+            if rejects_early || index + 1 == self.selectors.len() {
+                // Without a branch, which would be mispredicted for every other window.
+                let mut kept = 0;
+                for next in 0..candidates.len() {
+                    candidates[kept] = candidates[next];
+                    kept += usize::from(candidates[kept].sum >= floor);
+                }
+                candidates.truncate(kept);
+            }
+            if candidates.is_empty() {
+                return;
+            }
+        }
+    }
+}
+
+impl Classifier for SelectorStage {
+    fn window(&self) -> &Window {
+        self.reader.window()
+    }
+
+    fn uses_chroma(&self) -> bool {
+        self.reader.uses(Channel::Blue) || self.reader.uses(Channel::Red)
+    }
+
+    fn check_can_scan(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Visits a grid in the middle of the tile's places, and keeps every window that passes the floors.
+    fn scan(&self, frame: &Frame, tile: &Tile) -> Vec<Scored> {
+        let spans = [tile.columns - 1, tile.rows - 1];
+        let [column, row] = [0, 1].map(|axis| spans[axis] % self.stride[axis] / 2);
+        let counts = [0, 1].map(|axis| spans[axis] / self.stride[axis] + 1);
+        self.score(frame, &self.window().moved(&tile.first, column, row), counts, true)
+    }
+
+    /// Only the last floor counts: the others are there to save a scan's time.
+    fn rescore(&self, frame: &Frame, pose: &Pose) -> Option<Scored> {
+        self.score(frame, pose, [1, 1], false).pop()
+    }
+}
