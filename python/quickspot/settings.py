@@ -53,7 +53,6 @@ class Boosted:
     """
 
     name: ClassVar[str]
-    usual_features: ClassVar[tuple[str, ...]]
 
     features: tuple[str, ...] = ()
     fixed_camera: bool = False
@@ -69,7 +68,7 @@ class Boosted:
         names = self.features.replace(",", " ").split() if isinstance(self.features, str) else self.features
         chosen = {str(name).lower().replace("color", "colour") for name in names}
         if self.features == ():
-            chosen = {*self.usual_features, *(["background"] if self.fixed_camera else [])}
+            chosen = set(self.usual_features())
         if not chosen or not chosen <= set(FAMILIES):
             raise ValueError(f"features must be among {', '.join(FAMILIES)}, not {self.features!r}")
         object.__setattr__(self, "features", tuple(name for name in FAMILIES if name in chosen))
@@ -81,6 +80,9 @@ class Boosted:
         check_method(self.flow)
         if self.min_height and self.max_height and self.min_height > self.max_height:
             raise ValueError(f"min_height ({self.min_height}) is above max_height ({self.max_height})")
+
+    def usual_features(self) -> tuple[str, ...]:
+        raise TypeError("use a method's settings, such as Trees or Selectors")
 
     @property
     def flow_in_use(self) -> str | None:
@@ -110,7 +112,6 @@ class Trees(Boosted):
     """
 
     name: ClassVar[str] = "trees"
-    usual_features: ClassVar[tuple[str, ...]] = APPEARANCE
 
     trees: int = within(1536, 16, 65536)
     depth: int = within(4, 1, 5)
@@ -126,6 +127,10 @@ class Trees(Boosted):
         super().__post_init__()
         if self.cell == 3:
             raise ValueError("cell must be 2 or 4, not 3")
+
+    def usual_features(self) -> tuple[str, ...]:
+        # Beside the background, the dear families add time and no accuracy.
+        return ("colour", "haar", "hog", "background") if self.fixed_camera else APPEARANCE
 
 
 @dataclass(frozen=True, kw_only=True)
