@@ -6,9 +6,12 @@ mod boxes;
 mod camera;
 mod convert;
 mod features;
+mod keypoints;
 mod motion;
 mod runtime;
 mod scan;
+mod shape;
+mod shape_chamfer;
 mod trees;
 mod weak;
 
@@ -21,5 +24,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     trees::register(module)?;
     features::register(module)?;
     weak::register(module)?;
+    keypoints::register(module)?;
+    shape::register(module)?;
+    shape_chamfer::register(module)?;
     runtime::register(module)
 }

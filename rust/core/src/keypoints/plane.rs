@@ -1,0 +1,139 @@
+//! A grey image in floats, with Gaussian blur and bilinear sampling. Its border repeats for ever.
+
+use crate::frame::{Channel, Frame};
+use crate::{Result, ensure, threads, with_simd};
+
+const BAND_ROWS: usize = 64;
+/// A scale space takes about 40 bytes a pixel.
+const MAX_PIXELS: f32 = 5e7;
+
+#[derive(Clone, Default)]
+pub struct Plane {
+    pub data: Vec<f32>,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// `columns` by `rows` square cells of side `step`, from the corner (`x`, `y`).
+#[derive(Clone, Copy, Debug)]
+pub struct Area {
+    pub x: f32,
+    pub y: f32,
+    pub step: f32,
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Area {
+    /// All of a frame, enlarged `zoom` times.
+    pub fn whole(frame: &Frame, zoom: f32) -> Result<Self> {
+        ensure!(zoom.is_finite() && zoom > 1e-6, "the zoom must be above 0, not {zoom}");
+        let [columns, rows] =
+            [frame.width(), frame.height()].map(|side| (side as f32 * zoom).round().max(1.0));
+        ensure!(
+            columns * rows <= MAX_PIXELS,
+            "this would search {columns}x{rows} pixels, which is too many: raise min_height or shrink the image"
+        );
+        Ok(Self { x: 0.0, y: 0.0, step: 1.0 / zoom, columns: columns as usize, rows: rows as usize })
+    }
+}
+
+impl Plane {
+    /// The luma at the centres of the cells, read from the halving in which they are under two pixels apart.
+    pub fn of_frame(frame: &Frame, area: Area) -> Self {
+        let mut plane = Self::default();
+        if let Some(octave) = frame.octave(Channel::Luma, area.step.into()) {
+            let unit = (1u32 << octave.halvings) as f32;
+            let area = Area { x: area.x / unit, y: area.y / unit, step: area.step / unit, ..area };
+            with_simd!(_ => plane.sample(octave.data, [octave.width, octave.height], area));
+        }
+        plane
+    }
+
+    /// Becomes the bilinear samples of `source` at the centres of the cells.
+    #[inline(always)]
+    pub fn sample<T: Copy + Into<f32>>(&mut self, source: &[T], [width, height]: [usize; 2], area: Area) {
+        let tap = |corner: f32, index: usize, pixels: usize| {
+            let position = (corner + area.step * (index as f32 + 0.5) - 0.5).clamp(0.0, (pixels - 1) as f32);
+            (position as u32 as usize, position - (position as u32) as f32)
+        };
+        (self.width, self.height) = (area.columns, area.rows);
+        self.data.resize(area.columns * area.rows, 0.0);
+        let taps: Vec<_> = (0..area.columns).map(|x| tap(area.x, x, width)).collect();
+        let first = taps[0].0;
+        let span = (taps[area.columns - 1].0 + 2).min(width) - first;
+        // One more, which the last pixel of a row reads with no weight.
+        let mut blended = vec![0.0; span + 1];
+        for (y, target) in self.data.chunks_exact_mut(area.columns).enumerate() {
+            let (row, weight) = tap(area.y, y, height);
+            let upper = &source[row * width + first..][..span];
+            let lower = &source[(row + 1).min(height - 1) * width + first..][..span];
+            for ((value, &upper), &lower) in blended.iter_mut().zip(upper).zip(lower) {
+                *value = upper.into() + (lower.into() - upper.into()) * weight;
+            }
+            for (value, &(column, weight)) in target.iter_mut().zip(&taps) {
+                let pair = &blended[column - first..][..2];
+                *value = pair[0] + (pair[1] - pair[0]) * weight;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> &[f32] {
+        &self.data[y * self.width..][..self.width]
+    }
+
+    /// A plane of the same size, which `fill(first_row, rows)` writes in bands.
+    pub fn in_bands(&self, fill: impl Fn(usize, &mut [f32]) + Sync) -> Result<Self> {
+        let mut data = vec![0.0; self.data.len()];
+        let bands = data.chunks_mut(BAND_ROWS * self.width).enumerate();
+        threads::map(bands, |(band, rows)| fill(band * BAND_ROWS, rows))?;
+        Ok(Self { data, ..*self })
+    }
+
+    /// The kernel is cut off at three deviations.
+    pub fn blurred(&self, sigma: f32) -> Result<Self> {
+        let bell = |offset: usize| (-0.5 * (offset as f32 / sigma).powi(2)).exp();
+        let mut taps: Vec<f32> = (0..=(3.0 * sigma).ceil() as usize).map(bell).collect();
+        let total = 2.0 * taps.iter().sum::<f32>() - taps[0];
+        taps.iter_mut().for_each(|tap| *tap /= total);
+        self.in_bands(|top, rows| with_simd!(_ => self.blur_band(&taps, top, rows)))
+    }
+
+    #[inline(always)]
+    fn blur_band(&self, taps: &[f32], top: usize, rows: &mut [f32]) {
+        let (radius, width) = (taps.len() - 1, self.width);
+        let mut padded = vec![0.0; width + 2 * radius];
+        for (y, target) in (top..).zip(rows.chunks_exact_mut(width)) {
+            convolve(&mut padded[radius..][..width], taps, |offset| {
+                [self.row(y.saturating_sub(offset)), self.row((y + offset).min(self.height - 1))]
+            });
+            let ends = [padded[radius], padded[radius + width - 1]];
+            padded[..radius].fill(ends[0]);
+            padded[radius + width..].fill(ends[1]);
+            convolve(target, taps, |offset| [&padded[radius - offset..], &padded[radius + offset..]]);
+        }
+    }
+
+    /// Every second pixel of every second row, from the first.
+    pub fn decimated(&self) -> Self {
+        let (width, height) = (self.width.div_ceil(2), self.height.div_ceil(2));
+        let mut data = Vec::with_capacity(width * height);
+        (0..height).for_each(|y| data.extend(self.row(2 * y).chunks(2).map(|pair| pair[0])));
+        Self { data, width, height }
+    }
+}
+
+/// A symmetric filter: `sides(offset)` are the values that lie `offset` before and after the targets.
+#[inline(always)]
+fn convolve<'a>(target: &mut [f32], taps: &[f32], sides: impl Fn(usize) -> [&'a [f32]; 2]) {
+    for (value, centre) in target.iter_mut().zip(sides(0)[0]) {
+        *value = centre * taps[0];
+    }
+    for (offset, &tap) in taps.iter().enumerate().skip(1) {
+        let [before, after] = sides(offset);
+        for ((value, before), after) in target.iter_mut().zip(before).zip(after) {
+            *value += (before + after) * tap;
+        }
+    }
+}
