@@ -1,6 +1,6 @@
 """Train an object detector in seconds and run it at hundreds of frames a second on one CPU core."""
 
-from . import features, runtime
+from . import features, keypoints, runtime
 from ._core import __version__
 from .camera.adapt import adapt
 from .camera.flow import optical_flow
@@ -14,12 +14,14 @@ from .detector import Detector, Stream, load
 from .evaluation.evaluate import Evaluation, evaluate
 from .running import detect_sources, detect_to_files
 from .runtime import set_thread_count, simd_level, thread_count
-from .settings import Trees
+from .settings import ISM, Chamfer, Trees
 from .training.train import train
 
 runtime.apply_environment()
 
 __all__ = [
+    "ISM",
+    "Chamfer",
     "Dataset",
     "Detections",
     "Detector",
@@ -36,6 +38,7 @@ __all__ = [
     "draw",
     "evaluate",
     "features",
+    "keypoints",
     "load",
     "optical_flow",
     "read_dataset",

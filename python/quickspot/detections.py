@@ -7,12 +7,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def confidence_of(score: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The chances whose log-odds are `score`."""
+    return np.exp(-np.logaddexp(0, -score), dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A mask without the empty image around it: `pixels` start at column `left` and row `top`."""
+
+    left: int
+    top: int
+    pixels: NDArray[np.bool_]
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """Indexes the part of the image that `pixels` cover."""
+        height, width = self.pixels.shape
+        return slice(self.top, self.top + height), slice(self.left, self.left + width)
+
+    def seen_from(self, other: "Region") -> NDArray[np.bool_]:
+        """This mask in the window of `other`."""
+        seen = np.zeros(other.pixels.shape, bool)
+        down, across = self.top - other.top, self.left - other.left
+        target = seen[max(down, 0) :, max(across, 0) :]
+        source = self.pixels[max(-down, 0) :, max(-across, 0) :][: target.shape[0], : target.shape[1]]
+        target[: source.shape[0], : source.shape[1]] = source
+        return seen
+
+
 @dataclass(frozen=True, eq=False)
 class Detections:
     """The objects found in one image, best first, as parallel arrays that index like NumPy's.
 
     `xyxy` is (N, 4) in pixel-edge coordinates. `confidence` is (N,), the estimated chance that a box is
     right. `score` is (N,), the raw value to rank by, which does not saturate. All are float32.
+
+    The shape methods also give `masks`, which `regions` hold compactly for an image of `image_size` (width,
+    height), and each object's `support`: a row of x, y, radius and weight for each feature that speaks for it.
 
     >>> found = Detections(np.array([[0, 0, 4, 9], [5, 0, 9, 9]]), np.array([0.9, 0.2]), np.array([3, -1]))
     >>> len(found[found.confidence > 0.5])
@@ -22,6 +54,9 @@ class Detections:
     xyxy: NDArray[np.float32]
     confidence: NDArray[np.float32]
     score: NDArray[np.float32]
+    regions: tuple[Region, ...] | None = None
+    support: tuple[NDArray[np.float32], ...] | None = None
+    image_size: tuple[int, ...] = (0, 0)
 
     def __post_init__(self) -> None:
         for name in ("xyxy", "confidence", "score"):
@@ -33,6 +68,18 @@ class Detections:
                 f"{len(self.xyxy)} boxes need as many confidences and scores, "
                 f"not {self.confidence.shape} and {self.score.shape}"
             )
+        if any(part is not None and len(part) != len(self) for part in (self.regions, self.support)):
+            raise ValueError(f"{len(self)} boxes need as many regions and sets of supporting features")
+
+    @property
+    def masks(self) -> NDArray[np.bool_] | None:
+        """(N, H, W), made anew each time; None from a method that gives no masks."""
+        if self.regions is None:
+            return None
+        masks = np.zeros((len(self), *self.image_size[::-1]), bool)
+        for mask, region in zip(masks, self.regions, strict=True):
+            mask[region.window] = region.pixels
+        return masks
 
     @classmethod
     def empty(cls) -> "Detections":
@@ -43,4 +90,8 @@ class Detections:
 
     def __getitem__(self, index: int | slice | list[int] | NDArray[Any]) -> "Detections":
         rows = np.atleast_1d(np.arange(len(self))[index])
-        return Detections(self.xyxy[rows], self.confidence[rows], self.score[rows])
+        regions = self.regions and tuple(self.regions[row] for row in rows)
+        support = self.support and tuple(self.support[row] for row in rows)
+        return Detections(
+            self.xyxy[rows], self.confidence[rows], self.score[rows], regions, support, self.image_size
+        )

@@ -6,15 +6,14 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from .camera.flow import RunningFlow
 from .data.paths import PathLike
-from .detections import Detections
+from .detections import Detections, confidence_of
 from .images import Image, checked_image
-from .model import Camera, HeldOut, Record
+from .model import BoostedModel, Camera, HeldOut, Record
 from .runtime import thread_count
 
 if TYPE_CHECKING:
@@ -57,7 +56,12 @@ class Detector:
     @property
     def camera(self) -> Camera | None:
         """The fixed camera that it was adapted to or trained for."""
-        return self._record.model.camera
+        model = self._record.model
+        return model.camera if isinstance(model, BoostedModel) else None
+
+    @property
+    def gives_masks(self) -> bool:
+        return not isinstance(self._record.model, BoostedModel)
 
     @property
     def held_out(self) -> HeldOut | None:
@@ -133,6 +137,10 @@ class Stream:
             raise ValueError(f"min_confidence must be 0 to 1, not {min_confidence}")
         engine, camera = detector._engine, detector._camera
         engine.range(min_height, max_height)
+        self._find_shapes: Callable[[Image], Detections] | None = None
+        if not isinstance(engine, _core.Model):
+            self._find_shapes = lambda image: engine.detect(image, min_confidence, min_height, max_height)
+            return
         self._min_confidence = min_confidence
         method = detector.camera.flow if detector.camera else None
         self._flow = RunningFlow(method) if method else None
@@ -151,9 +159,11 @@ class Stream:
         dropped some, from the `previous` one. Your own `flow`, as `optical_flow` defines it, replaces that.
         """
         frame = checked_image(frame)
+        if self._find_shapes:
+            return self._find_shapes(frame)
         xyxy, score = self._find(frame, self._flow.advance(frame, previous, flow) if self._flow else None)
-        confidence = np.exp(-np.logaddexp(0, -score))
-        count = np.count_nonzero(confidence >= self._min_confidence)
+        confidence = confidence_of(score)
+        count = int((confidence >= self._min_confidence).sum())
         return Detections(xyxy[:count], confidence[:count], score[:count])
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from . import _core
 from .boxes import Boxes, feet, sizes
 from .camera.flow import check_method
+from .shape.model import ChamferModel, ISMModel
 
 
 @dataclass(frozen=True)
@@ -237,7 +238,7 @@ class HeldOut:
 class Record:
     """All that a model file holds. `settings` are the method's, as `--set` would take them."""
 
-    model: BoostedModel
+    model: BoostedModel | ISMModel | ChamferModel
     label: str
     settings: tuple[str, ...] = ()
     held_out: HeldOut | None = None

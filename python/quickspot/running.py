@@ -68,13 +68,15 @@ def detect_to_files(
     output: PathLike | None = None,
     *,
     draw: PathLike | None = None,
+    masks: PathLike | None = None,
     frames: FrameRange = None,
     on_error: ErrorHandler | None = None,
     on_frame: Callable[[Frame, Detections], None] | None = None,
     **options: Any,
 ) -> Totals:
     """`detect_sources`, written as it goes to `output` (.csv, .json or .txt; None is CSV on standard
-    output) and drawn to `draw` (an image, a folder or a video). `on_frame` is called after each frame."""
+    output) and drawn to `draw` (an image, a folder or a video). A shape model's masks go to the folder
+    `masks`, a PNG for each frame. `on_frame` is called after each frame."""
     sources = _listed(sources)
     if output is not None:
         if writer_for(output) is MotWriter and len(sources) > 1:
@@ -82,6 +84,8 @@ def detect_to_files(
         check_output(output, files_of(sources))
     if draw is not None:
         _check_draw(draw, sources, frame_slice(frames))
+    if masks is not None:
+        _check_masks(masks, detector, sources, draw)
 
     done = detections = 0
     with ExitStack() as stack:
@@ -91,12 +95,15 @@ def detect_to_files(
         if first is None:
             return Totals(0, 0)
         save = None if draw is None else stack.enter_context(drawing.saving_pictures(draw))
+        save_masks = None if masks is None else drawing.folder_saver(Path(masks), lossless=True)
         writer = stack.enter_context(writing_results(output))
         for frame, found in chain([first], results):
             writer.write(frame, found)
             writer.file.flush()
             if save:
                 save(frame, drawing.draw(frame.image, found))
+            if save_masks:
+                save_masks(frame, drawing.mask_picture(found))
             if on_frame:
                 on_frame(frame, found)
             done += 1
@@ -130,12 +137,28 @@ def _detect_in_parallel(
         yield in_flight.popleft(), found
 
 
+def _check_masks(
+    folder: PathLike, detector: "Detector", sources: Sequence[Source], draw: PathLike | None
+) -> None:
+    if not detector.gives_masks:
+        raise ValueError("this model gives no masks: train one with --method ism or --method chamfer")
+    if draw is not None and Path(draw).resolve() == Path(folder).resolve():
+        raise ValueError(
+            f"masks and drawings would overwrite each other in {folder}; give each its own folder"
+        )
+    _check_folder(folder, sources)
+
+
+def _check_folder(path: PathLike, sources: Sequence[Source]) -> None:
+    if Path(path).is_file():
+        raise NotADirectoryError(f"cannot draw into {path}: it is a file, not a folder")
+    # Pictures take their sources' names.
+    check_not_an_input(path, {file.resolve().parent for file in files_of(sources) if is_image(file)})
+
+
 def _check_draw(path: PathLike, sources: Sequence[Source], frames: slice) -> None:
     if drawing.names_folder(path):
-        if Path(path).is_file():
-            raise NotADirectoryError(f"cannot draw into {path}: it is a file, not a folder")
-        # Pictures take their sources' names.
-        check_not_an_input(path, {file.resolve().parent for file in files_of(sources) if is_image(file)})
+        _check_folder(path, sources)
         return
     check_output(path, files_of(sources))
     one_frame = len(sources) == 1 and (is_image(str(sources[0])) or len(range(ENDLESS)[frames]) == 1)

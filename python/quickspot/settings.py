@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from .camera.flow import check_method
+from .keypoints import DESCRIPTORS, DETECTORS
 
 APPEARANCE = ("colour", "haar", "hog", "lbp", "covariance")
 MOTION = ("mbh", "imh")
@@ -29,13 +30,16 @@ def within(default: Any, low: float, high: float) -> Any:
     return dataclasses.field(default=default, metadata={"range": (low, high)})
 
 
-@dataclass(frozen=True, kw_only=True)
-class Boosted:
-    """What the boosted methods share. None means that the value comes from the data.
+def among(choices: tuple[str, ...], default: str) -> Any:
+    return dataclasses.field(default=default, metadata={"choices": choices})
 
-    features: the feature families to choose from; by default the method's own.
-    fixed_camera: the images are one camera's frames. The model gets its ground plane and its background.
-    flow: where the motion families get their optical flow: dis, farneback, huber_l1, or given (your own).
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """What all methods share. None means that the value comes from the data.
+
+    fixed_camera: the images are one camera's frames. A boosted model gets its ground plane and its
+        background; a shape model, its masks.
     mirror: also train on mirror images. Turn it off for handed objects.
     rotate: also train on copies turned by up to this many degrees either way.
     min_height, max_height: the object heights, in pixels, that the detector seeks.
@@ -44,11 +48,8 @@ class Boosted:
     """
 
     name: ClassVar[str]
-    usual_features: ClassVar[tuple[str, ...]]
 
-    features: tuple[str, ...] = ()
     fixed_camera: bool = False
-    flow: str = "dis"
     mirror: bool = True
     rotate: float = within(0.0, 0, 180)
     min_height: float | None = within(None, 4, 32768)
@@ -57,15 +58,6 @@ class Boosted:
     refit: bool | None = None
 
     def __post_init__(self) -> None:
-        names = self.features.replace(",", " ").split() if isinstance(self.features, str) else self.features
-        chosen = {str(name).lower().replace("color", "colour") for name in names}
-        if self.features == ():
-            chosen = {*self.usual_features, *(["background"] if self.fixed_camera else [])}
-        if not chosen or not chosen <= set(FAMILIES):
-            raise ValueError(f"features must be among {', '.join(FAMILIES)}, not {self.features!r}")
-        object.__setattr__(self, "features", tuple(name for name in FAMILIES if name in chosen))
-        if chosen & set(OF_FIXED_CAMERAS):
-            object.__setattr__(self, "fixed_camera", True)
         hints = get_type_hints(type(self))
         for field in dataclasses.fields(self):
             _check(field, hints[field.name], getattr(self, field.name))
@@ -85,6 +77,32 @@ class Boosted:
             f"{key}={','.join(map(str, value)) if isinstance(value, tuple) else value}".lower()
             for key, value in values.items()
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Boosted(Method):
+    """What the boosted methods share.
+
+    features: the feature families to choose from; by default the method's own.
+    flow: where the motion families get their optical flow: dis, farneback, huber_l1, or given (your own).
+    """
+
+    usual_features: ClassVar[tuple[str, ...]]
+
+    features: tuple[str, ...] = ()
+    flow: str = "dis"
+
+    def __post_init__(self) -> None:
+        names = self.features.replace(",", " ").split() if isinstance(self.features, str) else self.features
+        chosen = {str(name).lower().replace("color", "colour") for name in names}
+        if self.features == ():
+            chosen = {*self.usual_features, *(["background"] if self.fixed_camera else [])}
+        if not chosen or not chosen <= set(FAMILIES):
+            raise ValueError(f"features must be among {', '.join(FAMILIES)}, not {self.features!r}")
+        object.__setattr__(self, "features", tuple(name for name in FAMILIES if name in chosen))
+        if chosen & set(OF_FIXED_CAMERAS):
+            object.__setattr__(self, "fixed_camera", True)
+        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,10 +137,87 @@ class Trees(Boosted):
             raise ValueError("cell must be 2 or 4, not 3")
 
 
-METHODS: dict[str, type[Boosted]] = {method.name: method for method in (Trees,)}
+@dataclass(frozen=True, kw_only=True)
+class ShapeMethod(Method):
+    """What the methods that learn from masks share.
+
+    objects: the most objects to learn from, before mirroring.
+    """
+
+    objects: int = within(500, 1, 5000)
 
 
-def parse_settings(method_name: str, values: Mapping[str, str]) -> Boosted:
+@dataclass(frozen=True, kw_only=True)
+class ISM(ShapeMethod):
+    """The Implicit Shape Model: local features vote for an object's centre, and then outline it.
+
+    keypoints, threshold, tolerance: the interest points, as in `keypoints.ScaleSpace.find`.
+    descriptor, reach: their descriptor, as in `keypoints.ScaleSpace.describe`.
+    edges: whether a shape descriptor is trained on "real" edges or on "silhouettes".
+    entries, cluster_distance: clustering goes on until it has no more entries, and no closer pair, than this.
+    matches, match_distance: a feature activates at most so many entries, within this distance.
+    occurrences: the most that an entry keeps.
+    window, scale_window: mean shift's radius, as a share of an object's mean side and in octaves.
+    scale_power: votes are divided by the scale to this power; 2 is the window's volume.
+    weights: weigh each entry's votes by how much rarer it is on the background.
+    verifier: rescore hypotheses with a linear model of a grid of Shape Contexts.
+    chamfer: rescore them by global Chamfer matching.
+    mdl, k1, k2: settle overlaps by minimum description length, with these costs, and not by boxes.
+    """
+
+    name: ClassVar[str] = "ism"
+
+    keypoints: str = among(DETECTORS, "hessian-laplace")
+    threshold: float = within(1.0, 0.01, 255)
+    tolerance: float = within(0.2, 0, 1)
+    descriptor: str = among(DESCRIPTORS, "shape-context")
+    reach: float = within(8.0, 1, 32)
+    edges: str = among(("real", "silhouettes"), "real")
+    entries: int = within(3000, 1, 30_000)
+    cluster_distance: float | None = within(None, 0, 6)
+    matches: int = within(3, 1, 16)
+    match_distance: float | None = within(None, 0.001, 6)
+    occurrences: int = within(128, 1, 4096)
+    window: float = within(0.1, 0.04, 0.5)
+    scale_window: float = within(0.25, 0.05, 1)
+    scale_power: float = within(0.0, 0, 3)
+    weights: bool = True
+    verifier: bool = True
+    chamfer: bool = False
+    mdl: bool = True
+    k1: float = within(0.01, 0, 100)
+    k2: float = within(0.95, 0, 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.descriptor == "patch" and self.edges == "silhouettes":
+            raise ValueError("grey patches cannot be trained on silhouettes; choose a shape descriptor")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chamfer(ShapeMethod):
+    """Global Chamfer matching: whole silhouettes are laid over an image's edges, in four orientations.
+
+    templates: the most silhouettes to keep, each the prototype of a cluster.
+    hierarchy: search them through a tree. It changes the time, not the result.
+    edge_threshold: Canny's high threshold, in grey levels for each pixel of a template.
+    max_distance: the largest mean distance of a fit, in a template's pixels.
+    levels_per_octave: the sizes that are tried.
+    """
+
+    name: ClassVar[str] = "chamfer"
+
+    templates: int = within(160, 1, 1000)
+    hierarchy: bool = True
+    edge_threshold: float = within(8.0, 0.1, 128)
+    max_distance: float | None = within(None, 0.01, 6)
+    levels_per_octave: int = within(6, 1, 32)
+
+
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Trees, ISM, Chamfer)}
+
+
+def parse_settings(method_name: str, values: Mapping[str, str]) -> Method:
     """A method's settings from text, as the command line gives them."""
     method = METHODS.get(method_name.lower())
     if method is None:
@@ -167,6 +262,8 @@ def _check(field: "dataclasses.Field[Any]", hint: Any, value: Any) -> None:
         return
     if not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
         raise TypeError(f"{field.name} must be {_DESCRIPTIONS[kind]}, not {value!r}")
+    if value not in (choices := field.metadata.get("choices", (value,))):
+        raise ValueError(f"{field.name} must be one of {', '.join(choices)}, not {value!r}")
     if "range" in field.metadata:
         low, high = field.metadata["range"]
         if not low <= value <= high:

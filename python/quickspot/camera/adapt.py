@@ -7,6 +7,7 @@ from ..data.paths import PathLike
 from ..data.sources import Source
 from ..detector import Detector
 from ..images import Image
+from ..model import BoostedModel
 from ..training.train import Progress
 
 FEWEST_OBJECTS = 20
@@ -46,6 +47,9 @@ def adapt(
 
     if not isinstance(detector, Detector):
         raise TypeError(f"adapt needs a Detector, as load gives, not {type(detector).__name__}")
+    base = detector.record.model
+    if not isinstance(base, BoostedModel):
+        raise ValueError("only boosted detectors adapt; train a shape model on the camera's video instead")
     if object_height is not None and not (calibration and 0 < object_height < np.inf):
         raise ValueError("object_height must be above 0, and needs a calibration for its units")
     report, random = progress or (lambda step, done, total: None), generator(seed)
@@ -64,7 +68,7 @@ def adapt(
         footage, behind = on_new_ground(footage, behind, range(len(behind)), random)
     scenes = Scenes.read(footage, SETTINGS, random, report, behind)
 
-    base = without_correction(detector.record.model)
+    base = without_correction(base)
     if annotations is None:
         seen = sightings(base, scenes, report)
         boxes = np.concatenate([each.boxes[each.is_sure] for each in seen.values()])

@@ -29,6 +29,9 @@ def detect(
         ),
     ] = None,
     draw: Annotated[str | None, Option(metavar="PATH", help="An image, folder or video to draw to.")] = None,
+    masks: Annotated[
+        str | None, Option(metavar="FOLDER", help="Where to write a shape model's masks.")
+    ] = None,
     frames: options.Frames = None,
     min_confidence: Annotated[float, Option(metavar="P", help="0 keeps all that can be ranked.")] = 0.5,
     min_height: options.MinHeight = None,
@@ -54,6 +57,7 @@ def detect(
             sources,
             output,
             draw=draw,
+            masks=masks,
             frames=frames,
             on_error=report,
             on_frame=lambda frame, _: progress(frame.source, next(done), 0) if progress else None,

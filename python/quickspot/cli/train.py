@@ -7,7 +7,7 @@ from typer import Option
 import quickspot as qs
 
 from ..data.atomic import check_output
-from ..settings import parse_settings
+from ..settings import ShapeMethod, parse_settings
 from . import options
 from .console import say_notes, showing_progress
 
@@ -24,6 +24,9 @@ def train(
     ] = False,
     method: Annotated[str, Option(metavar="NAME", help="The kind of detector.")] = "trees",
     features: Annotated[str | None, Option(metavar="LIST", help="Feature families, with commas.")] = None,
+    masks: Annotated[
+        str | None, Option(metavar="FOLDER", help="Masks named like the images, for ism and chamfer.")
+    ] = None,
     no_mirror: Annotated[bool, Option("--no-mirror", help="A mirrored object is not an example.")] = False,
     rotate: Annotated[str | None, Option(metavar="DEGREES", help="Turn examples by up to this.")] = None,
     seed: options.Seed = 0,
@@ -43,8 +46,12 @@ def train(
         if values.setdefault(key, value) != value:
             raise ValueError(f"{key} is set twice, to {values[key]} and to {value}")
     settings = parse_settings(method, values)
+    if masks is not None and not isinstance(settings, ShapeMethod):
+        raise ValueError(f"--masks is for --method ism or chamfer; {settings.name} learns from boxes")
 
-    dataset = qs.read_dataset(annotations, source=source, label=label, frames=frames, negatives=negatives)
+    dataset = qs.read_dataset(
+        annotations, source=source, label=label, frames=frames, negatives=negatives, masks=masks
+    )
     check_output(output, {annotations, *dataset.files})
     dataset = dataset.without_missing_files()
     say_notes(dataset.notes)

@@ -6,6 +6,7 @@ from pathlib import Path
 from .coco import read_coco
 from .dataset import Dataset
 from .frame_range import FrameRange, frame_slice, slice_text
+from .masks import with_mask_files
 from .mending import mended
 from .mot import read_mot
 from .patches import object_free_images, read_patches, subfolder
@@ -22,12 +23,14 @@ def read_dataset(
     label: str | None = None,
     frames: FrameRange = None,
     negatives: PathLike | None = None,
+    masks: PathLike | None = None,
 ) -> Dataset:
     """The boxes of one class, from COCO JSON, MOT text or a folder that holds pos/ and neg/ patches.
 
     `source` is the video or the folder of images, where the annotations don't say. `label` picks a class
     among several. `frames` is a slice, or text such as "0:400:2", over frame numbers or else over the
     images in natural order. `negatives` is a folder of images without the object, which go at the end.
+    `masks` is a folder with a mask of the same stem for each image, for the shape methods.
     """
     chosen = frame_slice(frames)
     place = existing(path)
@@ -41,6 +44,8 @@ def read_dataset(
             raise ValueError(f"{path} is not annotations that quickspot reads: give {FORMATS}")
         dataset = READERS[suffix_of(file)](file, None if source is None else existing(source), label)
         dataset = mended(_select(file, dataset, chosen))
+    if masks is not None:
+        dataset = with_mask_files(dataset, masks)
     if negatives is not None:
         dataset = replace(dataset, images=[*dataset.images, *object_free_images(negatives)])
     return dataset

@@ -35,12 +35,15 @@ def read_coco(path: Path, source: Path | None, label: str | None) -> Dataset:
     ids = [identifier(path, entry, "id") for entry in entries]
     known = _distinct(path, ids, "id")
     boxes: dict[tuple[int | str, bool], list[list[float]]] = defaultdict(list)
+    segmentations: dict[int | str, list[object]] = defaultdict(list)
     for note, name in zip(annotations, classes, strict=True):
         if (image_id := identifier(path, note, "image_id")) not in known:
             raise ValueError(f"{path}: an annotation is on image {image_id!r}, which 'images' does not list")
         if name == label:
             ignored = any(note.get(key) not in (None, 0, "0", "", "false") for key in ("iscrowd", "ignore"))
             boxes[image_id, ignored].append(corners(path, note))
+            if note.get("segmentation") and not ignored:
+                segmentations[image_id].append(note["segmentation"])
 
     in_video = bool(entries) and all("frame" in entry for entry in entries)
     frames = [frame_number(path, entry) for entry in entries] if in_video else []
@@ -55,6 +58,7 @@ def read_coco(path: Path, source: Path | None, label: str | None) -> Dataset:
             frames[index] if in_video else None,
             _stated_size(entries[index]),
             image_id,
+            segmentations=tuple(segmentations[image_id]),
         )
         for index, image_id in enumerate(ids)
     ]

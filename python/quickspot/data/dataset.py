@@ -31,7 +31,8 @@ class LabelledImage:
     `source` is the image file, the video that holds `frame`, or the pixels themselves. `ignore` marks
     regions that are neither object nor background. `size` is (width, height) where the labels state it.
     `id` is what COCO results call the image. `flow` is your own optical flow for it, shaped (H, W, 2), or
-    a function that returns that when it is needed.
+    a function that returns that when it is needed. The shape methods take the objects' outlines from `mask`,
+    a file or an array that is 0 on the background, or else from `segmentations`, as COCO writes them.
     """
 
     source: "str | Image"
@@ -43,6 +44,8 @@ class LabelledImage:
     flow: ArrayLike | Callable[[], ArrayLike] | None = None
     # Filled in when a camera's frames are sampled for training.
     prepared_flow: _core.Flow | None = field(default=None, repr=False)
+    mask: "str | Image | None" = None
+    segmentations: tuple[object, ...] = ()
 
     @property
     def file(self) -> str | None:
@@ -96,8 +99,9 @@ class Dataset:
 
     @property
     def files(self) -> set[str]:
-        """The image and video files that it reads."""
-        return {image.source for image in self.images if isinstance(image.source, str)} - {UNKNOWN_SOURCE}
+        """The image, video and mask files that it reads."""
+        paths = (path for image in self.images for path in (image.source, image.mask))
+        return {path for path in paths if isinstance(path, str)} - {UNKNOWN_SOURCE}
 
     def pixels(self, indices: Sequence[int]) -> Iterator[Image]:
         """The decoded images at `indices`, which must ascend: grey (H, W) or BGR (H, W, 3)."""

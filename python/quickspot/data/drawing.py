@@ -18,16 +18,22 @@ from .video import FALLBACK_FPS
 # Codecs that OpenCV's wheels can encode on every system; H.264 is not among them.
 CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 BOX_COLOUR, TEXT_COLOUR = (60, 230, 80), (0, 0, 0)
+MASK_COLOURS = ((255, 160, 0), (0, 140, 255), (220, 60, 220), (0, 230, 230), (70, 70, 255), (200, 255, 90))
 
 Saver = Callable[[Frame, Image], None]
 
 
 def draw(image: Image, found: Detections) -> Image:
-    """A BGR copy of `image` with each box and its confidence on it."""
+    """A BGR copy of `image` with each box, its confidence and any mask on it."""
     import cv2
 
     image = checked_image(image)
     canvas = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
+    for index, region in reversed(list(enumerate(found.regions or ()))):
+        part, colour = canvas[region.window], np.array(MASK_COLOURS[index % len(MASK_COLOURS)], np.uint8)
+        if part.shape[:2] != region.pixels.shape:
+            raise ValueError("the masks do not fit this image: they were found in a larger one")
+        part[region.pixels] = part[region.pixels] // 2 + colour // 2
     zoom = max(1.0, max(canvas.shape[:2]) / 800)
     font, font_scale, thickness = cv2.FONT_HERSHEY_SIMPLEX, 0.4 * zoom, round(zoom)
     boxes = found.xyxy.round().astype(int).tolist()
@@ -43,6 +49,14 @@ def draw(image: Image, found: Detections) -> Image:
     return canvas
 
 
+def mask_picture(found: Detections) -> Image:
+    """The masks in one grey image: 0 for the background, 255 for the best object, 254 for the next and so on."""
+    picture = np.zeros(found.image_size[::-1], np.uint8)
+    for rank, region in reversed(list(enumerate(found.regions or ()))):
+        picture[region.window][region.pixels] = max(255 - rank, 1)
+    return picture
+
+
 def names_folder(path: PathLike) -> bool:
     """Whether pictures saved to `path` go into a folder, rather than one image or video file."""
     if Path(path).is_dir() or not suffix_of(path) or os.fspath(path).endswith(("/", os.sep)):
@@ -56,7 +70,7 @@ def names_folder(path: PathLike) -> bool:
 def saving_pictures(path: PathLike) -> Iterator[Saver]:
     """A function that saves a frame's picture to the image, folder or video `path`."""
     if names_folder(path):
-        yield _folder_saver(Path(path))
+        yield folder_saver(Path(path))
     elif is_image(path):
         yield lambda _, picture: write_image(path, picture)
     else:
@@ -64,7 +78,7 @@ def saving_pictures(path: PathLike) -> Iterator[Saver]:
             yield save
 
 
-def _folder_saver(folder: Path) -> Saver:
+def folder_saver(folder: Path, lossless: bool = False) -> Saver:
     folder.mkdir(parents=True, exist_ok=True)
     taken: set[str] = set()
 
@@ -74,6 +88,7 @@ def _folder_saver(folder: Path) -> Saver:
         # Lossless stills stay so; not every format that is read can hold colour or be written.
         kept = source.suffix.lower() in (".jpg", ".jpeg", ".png")
         suffix = source.suffix if kept else ".png" if frame.fps is None else ".jpg"
+        suffix = ".png" if lossless else suffix
         names = chain([stem + suffix], (f"{stem}-{copy}{suffix}" for copy in count(2)))
         name = next(name for name in names if name.casefold() not in taken)
         taken.add(name.casefold())

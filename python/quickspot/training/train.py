@@ -9,7 +9,7 @@ from ..data.dataset import Dataset
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel, Record
-from ..settings import Boosted, Trees
+from ..settings import ISM, Chamfer, Method, Trees
 
 Progress = Callable[[str, int, int], None]
 
@@ -18,7 +18,7 @@ REFIT_BELOW = 400
 
 
 def train(
-    dataset: Dataset, method: Boosted | None = None, *, seed: int = 0, progress: Progress | None = None
+    dataset: Dataset, method: Method | None = None, *, seed: int = 0, progress: Progress | None = None
 ) -> Detector:
     """Trains a detector. The same data, settings and seed give the same model at any thread count.
 
@@ -37,7 +37,7 @@ def train(
     settings = Trees() if method is None else method
     if not isinstance(dataset, Dataset):
         raise TypeError(f"train needs a Dataset, as read_dataset gives, not {type(dataset).__name__}")
-    if not isinstance(settings, Trees):
+    if not isinstance(settings, Trees | ISM | Chamfer):
         raise TypeError(f"method must be settings such as Trees(), not {method!r}")
 
     report, random = progress or (lambda step, done, total: None), generator(seed)
@@ -45,6 +45,12 @@ def train(
     notes, camera = list(available.notes[len(dataset.notes) :]), None
     if not any(len(image.boxes) for image in available.images):
         raise ValueError("there are no boxes to train on")
+    made_with = (*settings.as_text(), f"seed={seed}")
+    if isinstance(settings, ISM | Chamfer):
+        from ..shape.train import train_shape
+
+        shapes, held_out = train_shape(available, settings, random, report, notes)
+        return Detector(Record(shapes, dataset.label, made_with, held_out, tuple(notes)))
     if settings.fixed_camera:
         available = sample_dataset(available, report, settings.flow_in_use)
         boxes = np.concatenate([image.boxes for image in available.images])
@@ -74,5 +80,4 @@ def train(
     if camera and camera.plane and not (settings.min_height or settings.max_height):
         model = replace(model, members=tuple(map(extrapolated, model.members)))
     model = replace(model, camera=camera)
-    made_with = (*settings.as_text(), f"seed={seed}")
     return Detector(Record(model, dataset.label, made_with, held_out, (*notes, *objects.notes, *job.notes)))

@@ -1,0 +1,107 @@
+"""Interest points, and descriptors of the patches around them, on one Gaussian scale space.
+
+Images are uint8, grey or BGR. Positions are in pixel-edge coordinates. A point's scale is the deviation of
+the Gaussian that it was found with. A response is proportional to contrast, in grey levels.
+
+>>> image = np.zeros((64, 64), np.uint8)
+>>> image[28:37, 28:37] = 200
+>>> hessian_laplace(image).xy[0].round(1).tolist()
+[32.5, 32.5]
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from .images import Image, checked_image
+
+Floats = NDArray[np.float32]
+
+DETECTORS = ("harris", "dog", "harris-laplace", "hessian-laplace")
+DESCRIPTORS = ("shape-context", "local-chamfer", "patch")
+THRESHOLD = 2.0
+HARRIS_SCALE = 2.0
+REACH = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class Keypoints:
+    """Parallel arrays that index like NumPy's: `xy` is (N, 2), `scale` and `response` are (N,)."""
+
+    xy: Floats
+    scale: Floats
+    response: Floats
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+    def __getitem__(self, index: int | slice | list[int] | NDArray[Any]) -> "Keypoints":
+        rows = np.atleast_1d(np.arange(len(self))[index])
+        return Keypoints(self.xy[rows], self.scale[rows], self.response[rows])
+
+
+class ScaleSpace:
+    """An image blurred at three scales an octave, from 1.6 px up. Detectors and descriptors share it."""
+
+    def __init__(self, image: Image) -> None:
+        self._levels = _core.ScaleSpace(_core.Frame(checked_image(image), False), 1.0)
+
+    def find(
+        self,
+        detector: str = "hessian-laplace",
+        *,
+        threshold: float = THRESHOLD,
+        scales: tuple[float, float] | None = None,
+        tolerance: float = 0.0,
+    ) -> Keypoints:
+        """The points of one of `DETECTORS` whose response is above `threshold`, strongest first.
+
+        `scales` limits the search, to the nearest level. By default Harris, which selects no scale, looks at
+        2 px and the others at all. With `tolerance`, the two Laplace detectors also keep points whose
+        Laplacian is that share lower than at a neighbouring scale.
+        """
+        if scales is None:
+            scales = (HARRIS_SCALE, HARRIS_SCALE) if detector == "harris" else (1.0, math.inf)
+        rows = self._levels.find(_core.PointSearch(detector, threshold, tolerance), scales)
+        return Keypoints(rows[:, :2], rows[:, 2], rows[:, 3])
+
+    def describe(
+        self, points: Keypoints, descriptor: str = "shape-context", *, reach: float = REACH
+    ) -> Floats:
+        """A row for each point, from the 25x25 patch that reaches `reach` scales to each side of it.
+
+        "shape-context" has 36 values: 9 log-polar bins by 4 edge orientations, of length 1. "patch" has the
+        625 grey levels less their mean, of length 1. "local-chamfer" has the 625 pixels of the edge map,
+        which sum to 1, and then those of its distance transform. A blank patch gives zeros.
+        """
+        squares = np.column_stack([points.xy, reach * np.asarray(points.scale)]).astype(np.float32)
+        return self._levels.describe(squares, descriptor)
+
+
+def harris(image: Image, *, threshold: float = THRESHOLD, scale: float = HARRIS_SCALE) -> Keypoints:
+    """Corners at one scale (Harris and Stephens, 1988)."""
+    return ScaleSpace(image).find("harris", threshold=threshold, scales=(scale, scale))
+
+
+def dog(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
+    """Extrema of the difference of Gaussians that are not on edges (Lowe, 2004)."""
+    return ScaleSpace(image).find("dog", threshold=threshold)
+
+
+def harris_laplace(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
+    """Corners at the scale where the Laplacian peaks (Mikolajczyk and Schmid, 2001)."""
+    return ScaleSpace(image).find("harris-laplace", threshold=threshold)
+
+
+def hessian_laplace(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
+    """Maxima of the Hessian's determinant at the scale where the Laplacian peaks."""
+    return ScaleSpace(image).find("hessian-laplace", threshold=threshold)
+
+
+def chamfer_distances(first: Floats, second: Floats) -> Floats:
+    """The mean of both directed Chamfer distances between Local Chamfer descriptors, in pixels: (N, M)."""
+    return np.asarray(first @ np.roll(second, second.shape[1] // 2, axis=1).T / 2, np.float32)

@@ -1,0 +1,1 @@
+"""Detection by shape: the Implicit Shape Model and Chamfer matching."""

@@ -1,0 +1,46 @@
+"""What every step of training a shape model needs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..boxes import Boxes
+from ..data.dataset import Dataset
+from ..images import Image
+from ..training.train import Progress
+from .examples import Example
+from .model import LEAST_SCALE, Sizes
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The `images` of `dataset` to learn from, and the examples that were cut from them."""
+
+    dataset: Dataset
+    images: Sequence[int]
+    examples: Sequence[Example]
+    sizes: Sizes
+    random: np.random.Generator
+    report: Progress
+
+    def each_example(self, step: str) -> Iterator[Example]:
+        for done, example in enumerate(self.examples, 1):
+            yield example
+            self.report(step, done, len(self.examples))
+
+    def scenes(self, step: str, most_pixels: float) -> Iterator[tuple[Image, Boxes, Boxes]]:
+        """Random images with their boxes and ignore regions, of about `most_pixels` in all once zoomed."""
+        zoom = LEAST_SCALE * self.sizes.height / self.sizes.min_height
+        order = self.random.permutation(self.images)
+        stated = [image.size for image in self.dataset.images if image.size]
+        area = (
+            np.prod(stated, axis=1).mean()
+            if stated
+            else np.prod(next(self.dataset.pixels([order[0]])).shape[:2])
+        )
+        chosen = sorted(order[: max(1, round(most_pixels / area / zoom**2))].tolist())
+        for done, (index, pixels) in enumerate(zip(chosen, self.dataset.pixels(chosen), strict=True), 1):
+            image = self.dataset.images[index]
+            yield pixels, np.reshape(image.boxes, (-1, 4)), np.reshape(image.ignore, (-1, 4))
+            self.report(step, done, len(chosen))

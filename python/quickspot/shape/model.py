@@ -1,0 +1,125 @@
+"""Shape models as plain data. Compiling one checks it.
+
+Lengths are in standard pixels: those of the training objects, which were all brought to one height.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .chamfer import ChamferEngine
+    from .ism import ISMEngine
+
+# An image is zoomed until the smallest object sought is this share of the standard size, up to a limit.
+LEAST_SCALE = 0.6
+MOST_ZOOM = 8
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The usual object's standard size, and the heights to seek in an image's own pixels."""
+
+    width: float
+    height: float
+    min_height: float
+    max_height: float
+
+
+@dataclass(frozen=True)
+class Features:
+    """How interest points are found and described. The training objects' lie in `scales`."""
+
+    keypoints: str
+    threshold: float
+    tolerance: float
+    scales: tuple[float, float]
+    descriptor: str
+    reach: float
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    """A feature activates its `matches` nearest `entries` that lie within `distance`."""
+
+    entries: NDArray[np.float32]
+    matches: int
+    distance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Occurrences:
+    """A row of `samples` is a training feature's offset from its object's centre, its radius and the object's
+    width; a row of `masks` is the mask under it, in bits. `links` pairs entries with the samples that matched
+    them. An entry's votes share its one of `weights`."""
+
+    samples: NDArray[np.float32]
+    masks: NDArray[np.uint16]
+    links: NDArray[np.uint32]
+    weights: NDArray[np.float32]
+    window: tuple[float, float, float]
+    scale_power: float
+
+
+@dataclass(frozen=True, eq=False)
+class Verifier:
+    """A linear score of the Shape Contexts at `squares`: offsets from a box's centre, and radii."""
+
+    squares: NDArray[np.float32]
+    weights: NDArray[np.float32]
+    bias: float
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouettes:
+    """Templates in which an object is `height` pixels high.
+
+    `masks` is (T, rows, columns), and `points` (T, P, 3): column, row and orientation. `widths` are their
+    boxes'. A row of `tree` is a node's template and its parent.
+    """
+
+    masks: NDArray[np.uint8]
+    points: NDArray[np.uint8]
+    widths: NDArray[np.float32]
+    tree: NDArray[np.int32]
+    height: float
+    edge_threshold: float
+
+
+@dataclass(frozen=True, eq=False)
+class ISMModel:
+    """`mdl` is k1 and k2, or None to suppress boxes by overlap. `calibration` is the slope and shift that
+    make a raw score log-odds."""
+
+    sizes: Sizes
+    features: Features
+    codebook: Codebook
+    occurrences: Occurrences
+    usual_votes: float = 1.0
+    verifier: Verifier | None = None
+    silhouettes: Silhouettes | None = None
+    mdl: tuple[float, float] | None = None
+    calibration: tuple[float, float] = (1.0, 0.0)
+
+    def compile(self) -> "ISMEngine":
+        from .ism import ISMEngine
+
+        return ISMEngine(self)
+
+
+@dataclass(frozen=True, eq=False)
+class ChamferModel:
+    """A template fits where its mean distance is within `max_distance` of its own pixels."""
+
+    sizes: Sizes
+    silhouettes: Silhouettes
+    max_distance: float
+    levels_per_octave: int
+    calibration: tuple[float, float] = (1.0, 0.0)
+
+    def compile(self) -> "ChamferEngine":
+        from .chamfer import ChamferEngine
+
+        return ChamferEngine(self)

@@ -1,0 +1,103 @@
+"""A linear check on an ISM's hypotheses, learned against its own false ones.
+
+Votes add up local evidence, so clutter that is rich in the right parts gets many. The verifier sees the Shape
+Contexts on a grid over the whole box, and can also count edges against it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..boxes import around, cover, iou
+from ..keypoints import Floats
+from .ism import grid_descriptors
+from .lesson import Lesson
+from .model import ISMModel, Sizes, Verifier
+
+SPACING, RADIUS = 24, 24
+MINED_PIXELS = 45e6
+MOST_NEGATIVES = 16_000
+POSITIVES = 2400
+# How far positives are moved, in standard pixels and in octaves: about the error of a hypothesis.
+JITTER = (3.0, 3.0, 0.04)
+NEGATIVE_IOU = 0.3
+FEWEST_NEGATIVES = 20
+PENALTY = 0.002
+# Values are rounded to this many levels, which makes the sums of their products exact in any order.
+LEVELS = 255
+CHUNK = 4096
+
+
+def learn_verifier(model: ISMModel, lesson: Lesson) -> Verifier | None:
+    """None if the images have too few false hypotheses to learn from."""
+    squares = _grid(model.sizes)
+    negatives = _negatives(model, squares, lesson)
+    if len(negatives) < FEWEST_NEGATIVES:
+        return None
+    weights, bias = fit_svm(_positives(squares, lesson), negatives)
+    return Verifier(squares, weights, bias)
+
+
+def _grid(sizes: Sizes) -> Floats:
+    counts = (round(side / SPACING) + 1 for side in (sizes.width, sizes.height))
+    x, y = np.meshgrid(*((np.arange(count) - (count - 1) / 2) * SPACING for count in counts))
+    return np.column_stack([x.ravel(), y.ravel(), np.full(x.size, RADIUS)]).astype(np.float32)
+
+
+def _rounded(values: Floats) -> NDArray[np.uint8]:
+    return np.round(values * LEVELS).astype(np.uint8)
+
+
+def _positives(squares: Floats, lesson: Lesson) -> NDArray[np.uint8]:
+    copies, height, rows = min(-(-POSITIVES // len(lesson.examples)), 16), lesson.sizes.height, []
+    for example in lesson.each_example("Sampling objects"):
+        moves = lesson.random.normal(0, JITTER, (copies, 3))
+        boxes = around(example.centre + moves[:, :2], np.exp2(moves[:, 2:]) * [example.width, height])
+        space = _core.ScaleSpace(_core.Frame(example.pixels, False), 1.0)
+        rows.append(_rounded(grid_descriptors(space, squares, boxes.astype(np.float32), height)))
+    return np.concatenate(rows)
+
+
+def _negatives(model: ISMModel, squares: Floats, lesson: Lesson) -> NDArray[np.uint8]:
+    engine, rows = model.compile(), []
+    for pixels, boxes, ignore in lesson.scenes("Mining false hypotheses", MINED_PIXELS):
+        votes = engine.vote(_core.Frame(pixels, False), *engine.range(None, None))
+        zoomed, _ = votes.hypotheses.boxes()
+        xyxy = zoomed / votes.zoom
+        is_false = (iou(xyxy, boxes) < NEGATIVE_IOU).all(axis=1) & (cover(xyxy, ignore) < 0.5).all(axis=1)
+        rows.append(_rounded(grid_descriptors(votes.space, squares, zoomed[is_false], model.sizes.height)))
+    return lesson.random.permutation(np.concatenate(rows))[:MOST_NEGATIVES]
+
+
+def fit_svm(positives: NDArray[np.uint8], negatives: NDArray[np.uint8]) -> tuple[Floats, float]:
+    """Weights for values / `LEVELS`, and a bias, that minimise the squared hinge loss of both classes alike.
+
+    Each of Newton's steps is ridge regression on the samples inside the margin (Keerthi and DeCoste, 2005).
+    """
+    classes = [np.pad(rows, ((0, 0), (0, 1)), constant_values=LEVELS) for rows in (positives, negatives)]
+    length = classes[0].shape[1]
+    ridge = np.diag(np.append(np.full(length - 1, PENALTY), PENALTY / 100)) * LEVELS**2
+    inside = [np.zeros(len(rows), bool) for rows in classes]
+    products, fit = np.zeros((2, length, length)), np.zeros(length)
+    for _ in range(12):
+        target, changes = np.zeros(length), 0
+        for rows, sign, was, sums in zip(classes, (1, -1), inside, products, strict=True):
+            now = sign * np.einsum("ij,j->i", rows, fit) < 1
+            sums += _gram(rows[now & ~was]) - _gram(rows[was & ~now])
+            target += sign * rows[now].sum(axis=0, dtype=float) / len(rows)
+            changes += np.count_nonzero(now != was)
+            was[:] = now
+        if changes <= sum(map(len, classes)) // 200:
+            break
+        fit = np.linalg.solve(products[0] / len(positives) + products[1] / len(negatives) + ridge, target)
+    # Rounding hides the last bits, which depend on the linear algebra library's threads.
+    weights = np.round(fit * LEVELS * 4096) / 4096
+    return weights[:-1].astype(np.float32), float(weights[-1])
+
+
+def _gram(rows: NDArray[np.uint8]) -> NDArray[np.float64]:
+    total = np.zeros((rows.shape[1],) * 2)
+    for start in range(0, len(rows), CHUNK):
+        chunk = rows[start : start + CHUNK].astype(float)
+        total += chunk.T @ chunk
+    return total
