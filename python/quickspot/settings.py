@@ -162,6 +162,7 @@ class ISM(ShapeMethod):
     weights: weigh each entry's votes by how much rarer it is on the background.
     verifier: rescore hypotheses with a linear model of a grid of Shape Contexts.
     chamfer: rescore them by global Chamfer matching.
+    refine: move each mask onto the object's own colours.
     mdl, k1, k2: settle overlaps by minimum description length, with these costs, and not by boxes.
     """
 
@@ -169,21 +170,22 @@ class ISM(ShapeMethod):
 
     keypoints: str = among(DETECTORS, "hessian-laplace")
     threshold: float = within(1.0, 0.01, 255)
-    tolerance: float = within(0.2, 0, 1)
+    tolerance: float = within(1.0, 0, 1)
     descriptor: str = among(DESCRIPTORS, "shape-context")
-    reach: float = within(8.0, 1, 32)
+    reach: float = within(7.0, 1, 32)
     edges: str = among(("real", "silhouettes"), "real")
     entries: int = within(3000, 1, 30_000)
     cluster_distance: float | None = within(None, 0, 6)
-    matches: int = within(3, 1, 16)
+    matches: int = within(6, 1, 16)
     match_distance: float | None = within(None, 0.001, 6)
     occurrences: int = within(128, 1, 4096)
-    window: float = within(0.1, 0.04, 0.5)
-    scale_window: float = within(0.25, 0.05, 1)
-    scale_power: float = within(0.0, 0, 3)
+    window: float = within(0.075, 0.04, 0.5)
+    scale_window: float = within(0.2, 0.05, 1)
+    scale_power: float = within(1.0, 0, 3)
     weights: bool = True
     verifier: bool = True
     chamfer: bool = False
+    refine: bool = True
     mdl: bool = True
     k1: float = within(0.01, 0, 100)
     k2: float = within(0.95, 0, 1)
@@ -207,9 +209,9 @@ class Chamfer(ShapeMethod):
 
     name: ClassVar[str] = "chamfer"
 
-    templates: int = within(160, 1, 1000)
+    templates: int = within(128, 1, 1000)
     hierarchy: bool = True
-    edge_threshold: float = within(8.0, 0.1, 128)
+    edge_threshold: float | None = within(None, 0.1, 128)
     max_distance: float | None = within(None, 0.01, 6)
     levels_per_octave: int = within(6, 1, 32)
 

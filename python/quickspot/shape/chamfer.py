@@ -7,6 +7,7 @@ import numpy as np
 from .. import _core
 from ..boxes import Boxes, around
 from ..detections import Region
+from ..images import Image
 from ..keypoints import Floats
 from .engine import Candidates, ShapeEngine, kept_by, region_of
 from .model import ChamferModel, Silhouettes
@@ -74,7 +75,8 @@ class ChamferEngine(ShapeEngine):
         self._model = model
         self._search = TemplateSearch(model.silhouettes)
 
-    def candidates(self, frame: _core.Frame, low: float, high: float) -> Candidates:
+    def candidates(self, image: Image, low: float, high: float) -> Candidates:
+        frame = _core.Frame(image, False)
         model, (width, height) = self._model, frame.size
         levels = []
         for sought in np.geomspace(low, high, 1 + round(model.levels_per_octave * math.log2(high / low))):

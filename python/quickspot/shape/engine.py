@@ -34,7 +34,7 @@ class ShapeEngine(ABC):
         self.range(sizes.min_height, sizes.max_height)
 
     @abstractmethod
-    def candidates(self, frame: _core.Frame, low: float, high: float) -> Candidates:
+    def candidates(self, image: Image, low: float, high: float) -> Candidates:
         """The objects from `low` to `high` pixels high."""
 
     def range(self, low: float | None, high: float | None) -> list[float]:
@@ -61,7 +61,7 @@ class ShapeEngine(ABC):
         low, high = self.range(low, high)
         # An object may reach a little past the image.
         largest = 1.25 * min(image.shape[0], 2 * image.shape[1] * self._sizes.height / self._sizes.width)
-        return self.candidates(_core.Frame(image, False), low, min(high, largest)) if low <= largest else None
+        return self.candidates(image, low, min(high, largest)) if low <= largest else None
 
     def detect(
         self, image: Image, min_confidence: float, low: float | None, high: float | None

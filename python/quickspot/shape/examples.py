@@ -40,6 +40,11 @@ class Example:
     def centre(self) -> Boxes:
         return np.array(self.pixels.shape[::-1]) / 2
 
+    def shrunk_mask(self, zoom: float, canvas: tuple[int, int]) -> Image:
+        """The mask, smaller by `zoom`, in the middle of `canvas` (width, height)."""
+        size = np.array(canvas)
+        return _warped(self.mask, zoom, np.eye(2), size / 2 - zoom * self.centre, size)
+
     def mirrored(self) -> "Example":
         return replace(self, pixels=self.pixels[:, ::-1].copy(), mask=self.mask[:, ::-1].copy())
 

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from ..boxes import centres, sizes
 from ..detections import Region
+from ..images import Image
 from ..keypoints import Floats
 from .chamfer import TemplateSearch
 from .engine import Candidates, ShapeEngine, kept_by, region_of
@@ -15,17 +16,16 @@ from .model import LEAST_SCALE, Codebook, Features, ISMModel, Verifier
 
 # The most features, and the peaks that are followed, for each standard object's area in the zoomed image.
 FEATURES_PER_OBJECT = 200
-PEAKS_PER_OBJECT = 5
+PEAKS_PER_OBJECT = 4
 FEWEST_PEAKS = 30
 # The share of the hypotheses that are segmented for MDL.
-SEGMENTED = 0.6
+SEGMENTED = 0.5
 # A hypothesis's worth is its votes times e to the power of these times each verifier's score.
 VERIFIER_GAIN = 0.7
 CHAMFER_GAIN = -0.5
 USUAL_CHAMFER_DISTANCE = 2.0
 # Cells along the mean side of a box, in the map that its mask comes from.
 MASK_CELLS = 48
-FIGURE_SHARE = 0.5
 OVERLAP = (0.4, 0.7, 0.0)
 MOST_SQUARES = 1024
 
@@ -101,7 +101,8 @@ class ISMEngine(ShapeEngine):
             self._occurrences.vote(squares, self._codebook.matches(values), space.size, scales, peaks),
         )
 
-    def candidates(self, frame: _core.Frame, low: float, high: float) -> Candidates:
+    def candidates(self, image: Image, low: float, high: float) -> Candidates:
+        frame = _core.Frame(image, False)
         votes = self.vote(frame, low, high)
         zoomed, totals = votes.hypotheses.boxes()
         xyxy = zoomed / np.float32(votes.zoom)
@@ -124,17 +125,22 @@ class ISMEngine(ShapeEngine):
             order = np.argsort(np.negative(savings), kind="stable")
             chosen, scores = np.array(indices, int)[order], np.log(savings, dtype=np.float32)[order]
         return Candidates(
-            xyxy[chosen], scores, lambda rank: _explain(votes, chosen[rank], zoomed, frame.size)
+            xyxy[chosen], scores, lambda rank: self._explain(image, votes, chosen[rank], zoomed)
         )
 
+    def _explain(self, image: Image, votes: Votes, index: int, boxes: Floats) -> tuple[Region, Floats]:
+        from .refine import refined, usual_shares
 
-def _explain(votes: Votes, index: int, boxes: Floats, size: tuple[int, int]) -> tuple[Region, Floats]:
-    cell = max(1.0, math.sqrt(sizes(boxes)[index].prod()) / MASK_CELLS)
-    corner, (figure, ground) = votes.hypotheses.segment(index, cell)
-    share = figure / np.maximum(figure + ground, np.float32(1e-30)) - np.float32(FIGURE_SHARE)
-    support = votes.hypotheses.support(index)
-    support[:, :3] /= votes.zoom
-    return region_of(share, np.array(corner) * cell / votes.zoom, cell / votes.zoom, size), support
+        cell = max(1.0, math.sqrt(sizes(boxes)[index].prod()) / MASK_CELLS)
+        first, (figure, ground) = votes.hypotheses.segment(index, cell)
+        corner, cell = np.array(first) * cell / votes.zoom, cell / votes.zoom
+        lead = (figure - ground) / np.maximum(figure + ground, np.float32(1e-30))
+        if self._model.usual_mask is not None and lead.size:
+            usual = usual_shares(self._model.usual_mask, boxes[index] / votes.zoom, corner, cell, lead.shape)
+            lead = refined(figure, ground, usual, image, corner, cell)
+        support = votes.hypotheses.support(index)
+        support[:, :3] /= votes.zoom
+        return region_of(lead, corner, cell, (image.shape[1], image.shape[0])), support
 
 
 def _check(model: ISMModel) -> None:
@@ -149,6 +155,10 @@ def _check(model: ISMModel) -> None:
         raise ValueError("the usual number of votes is impossible")
     if model.mdl and not (0 <= model.mdl[0] < 1e6 and 0 <= model.mdl[1] <= 1):
         raise ValueError("k1 must be 0 or more and k2 0 to 1")
+    if model.usual_mask is not None and not (
+        model.usual_mask.ndim == 2 and 0 < model.usual_mask.size < 1 << 15
+    ):
+        raise ValueError("the usual mask is not a small picture")
     if model.verifier and not _is_sound(model.verifier):
         raise ValueError("the verifier's grid or weights are impossible")
 

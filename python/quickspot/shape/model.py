@@ -91,7 +91,8 @@ class Silhouettes:
 @dataclass(frozen=True, eq=False)
 class ISMModel:
     """`mdl` is k1 and k2, or None to suppress boxes by overlap. `calibration` is the slope and shift that
-    make a raw score log-odds."""
+    make a raw score log-odds. With `usual_mask`, the objects' mean mask in square pixels from their top to
+    their bottom, masks are refined."""
 
     sizes: Sizes
     features: Features
@@ -100,6 +101,7 @@ class ISMModel:
     usual_votes: float = 1.0
     verifier: Verifier | None = None
     silhouettes: Silhouettes | None = None
+    usual_mask: NDArray[np.uint8] | None = None
     mdl: tuple[float, float] | None = None
     calibration: tuple[float, float] = (1.0, 0.0)
 

@@ -5,7 +5,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..images import Image
 from ..keypoints import Floats
 from ..settings import Chamfer
 from .chamfer import TemplateSearch
@@ -21,8 +20,13 @@ POINTS = 96
 MOST_SILHOUETTES = 1000
 BRANCHES = 6
 MEASURED_EXAMPLES = 100
+# Weak edges are everywhere, so Canny's threshold is set to start edges on only this share of an outline.
+STRONG_SHARE = 0.5
+THRESHOLDS = (2, 20)
 # The distance limit lets this share of the training objects through, with this much to spare.
 PASSING, SPARE = 0.9, 1.25
+# Clean training images must not leave it so tight that a partly hidden object fails.
+LEAST_LIMIT = 1.5
 
 
 def train_chamfer(lesson: Lesson, settings: Chamfer) -> ChamferModel:
@@ -33,7 +37,7 @@ def train_chamfer(lesson: Lesson, settings: Chamfer) -> ChamferModel:
         for example in lesson.examples[:: -(-len(lesson.examples) // MEASURED_EXAMPLES)]:
             box = np.tile(example.centre, 2) + np.array([0, -height / 2, 0, height / 2])
             distances.append(search.distance_near(_core.Frame(example.pixels, False), box))
-        limit = max(1.0, SPARE * float(np.quantile(distances, PASSING)))
+        limit = max(LEAST_LIMIT, SPARE * float(np.quantile(distances, PASSING)))
     return ChamferModel(lesson.sizes, silhouettes, limit, settings.levels_per_octave)
 
 
@@ -47,7 +51,7 @@ def learn_silhouettes(lesson: Lesson, settings: Chamfer) -> Silhouettes:
     widths = np.array([zoom * example.width for example in examples], np.float32)
     height = zoom * lesson.sizes.height
     canvas = (min(round(float(widths.max())) + 2 * BORDER, 256), round(height) + 2 * BORDER)
-    masks = np.array([_shrunk(example, zoom, canvas) for example in examples])
+    masks = np.array([example.shrunk_mask(zoom, canvas) for example in examples])
     points = np.array([_outline(example, zoom, canvas) for example in examples])
     vectors = np.array([_core.describe_outline(outline, canvas) for outline in points])
     kept = _prototypes(vectors, settings.templates)[1]
@@ -56,25 +60,30 @@ def learn_silhouettes(lesson: Lesson, settings: Chamfer) -> Silhouettes:
         if settings.hierarchy
         else np.column_stack([np.arange(len(kept)), np.full(len(kept), -1)])
     )
-    return Silhouettes(
-        masks[kept], points[kept], widths[kept], tree.astype(np.int32), height, settings.edge_threshold
-    )
+    threshold = settings.edge_threshold or _usual_contrast(examples[:MEASURED_EXAMPLES], zoom)
+    return Silhouettes(masks[kept], points[kept], widths[kept], tree.astype(np.int32), height, threshold)
 
 
-def _shrunk(example: Example, zoom: float, canvas: tuple[int, int]) -> Image:
-    shift = np.array(canvas) / 2 - zoom * example.centre + (zoom - 1) / 2
-    affine = np.array([[zoom, 0, shift[0]], [0, zoom, shift[1]]])
-    return np.asarray(
-        cv2.warpAffine(cv2.GaussianBlur(example.mask, (0, 0), 0.4 / zoom), affine, canvas), np.uint8
-    )
+def _usual_contrast(examples: list[Example], zoom: float) -> float:
+    """The gradient, for each pixel of a template, that the stronger part of the objects' outlines exceeds."""
+    gradients = []
+    for example in examples:
+        smooth = cv2.GaussianBlur(example.pixels.astype(np.float32), (0, 0), 1 / zoom)
+        x, y = _contour(example).T
+        gradients.append(np.hypot(*np.gradient(smooth))[y, x] / zoom)
+    return float(np.clip(np.quantile(np.concatenate(gradients), 1 - STRONG_SHARE), *THRESHOLDS))
+
+
+def _contour(example: Example) -> NDArray[np.int32]:
+    contours = cv2.findContours((example.mask > 127).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[
+        0
+    ]
+    return np.concatenate(contours, dtype=np.int32)[:, 0]
 
 
 def _outline(example: Example, zoom: float, canvas: tuple[int, int]) -> NDArray[np.uint8]:
     """Points at even steps along the mask's contours, each with the orientation of its normal."""
-    contours = cv2.findContours((example.mask > 127).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[
-        0
-    ]
-    along = np.concatenate(contours)[:, 0]
+    along = _contour(example)
     # In an order that spreads each few points over the whole outline, so that the search can stop early.
     spread = np.arange(POINTS).reshape(8, -1).T.ravel()
     x, y = along[spread * len(along) // POINTS].T

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..boxes import around, iou
+from ..images import Image
 from ..keypoints import HARRIS_SCALE, Floats
 from ..settings import ISM, Chamfer
 from .examples import STANDARD_SIDE, Example
@@ -23,9 +24,11 @@ NEAR_MASK = 4
 # Clustering takes time in the square of the descriptors times their length: this many of 36 values.
 CLUSTERED = 30_000
 # A feature matches an entry up to this multiple of the distance at which clustering stopped.
-MATCH_REACH = 1.0
+MATCH_REACH = 1.6
 STORED_MATCHES = 2
 BACKGROUND_PIXELS = 15e6
+USELESS = 0.5
+USUAL_MASK_ZOOM = 0.25
 MEASURED_EXAMPLES = 24
 
 
@@ -63,6 +66,8 @@ def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
     )
     mdl = (settings.k1, settings.k2) if settings.mdl else None
     model = ISMModel(lesson.sizes, features, codebook, occurrences, mdl=mdl)
+    if settings.refine:
+        model = replace(model, usual_mask=_usual_mask(lesson))
     if settings.weights:
         weights = _weights(model, _activations(matched, len(codebook.entries)), lesson)
         model = replace(model, occurrences=replace(occurrences, weights=weights))
@@ -147,7 +152,15 @@ def _weights(model: ISMModel, on_objects: NDArray[np.float64], lesson: Lesson) -
         elsewhere += _activations(matcher.matches(values[is_free]), len(elsewhere))
     # One feature more on each side keeps rare entries, and data with no background, near even odds.
     ours, others = ((counts + 1) / (counts + 1).sum() for counts in (on_objects, elsewhere))
-    return np.asarray(ours / (ours + others), np.float32)
+    # Entries that are commoner on the background cast no votes, which also spares most of the work there.
+    return np.asarray(np.maximum(ours / (ours + others) - USELESS, 0) / (1 - USELESS), np.float32)
+
+
+def _usual_mask(lesson: Lesson) -> Image:
+    rows = round(lesson.sizes.height * USUAL_MASK_ZOOM)
+    canvas = (round(2 * lesson.sizes.width * USUAL_MASK_ZOOM), rows)
+    masks = [example.shrunk_mask(rows / lesson.sizes.height, canvas) for example in lesson.examples]
+    return np.asarray(np.mean(masks, axis=0).round(), np.uint8)
 
 
 def _usual_votes(model: ISMModel, lesson: Lesson) -> float:

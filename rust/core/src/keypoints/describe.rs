@@ -12,6 +12,9 @@ use std::f32::consts::FRAC_PI_2;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
 use super::{Area, Canny, Edge, ORIENTATIONS, Plane, ScaleSpace};
 use crate::shape::{Metric, distance};
 use crate::{Error, Result, ensure, threads, with_simd};
@@ -74,13 +77,19 @@ pub fn describe(space: &ScaleSpace, squares: &[[f32; 3]], descriptor: Descriptor
     let jobs = squares.chunks(POINTS_PER_JOB).zip(values.chunks_mut(POINTS_PER_JOB * length));
     threads::map(
         jobs,
-        |(squares, values)| with_simd!(_ => describe_some(space, squares, descriptor, values)),
+        |(squares, values)| with_simd!(simd => describe_some(simd, space, squares, descriptor, values)),
     )?;
     Ok(values)
 }
 
 #[inline(always)]
-fn describe_some(space: &ScaleSpace, squares: &[[f32; 3]], descriptor: Descriptor, values: &mut [f32]) {
+fn describe_some<S: Simd>(
+    simd: S,
+    space: &ScaleSpace,
+    squares: &[[f32; 3]],
+    descriptor: Descriptor,
+    values: &mut [f32],
+) {
     let (mut patch, mut canny) = (Plane::default(), Canny::default());
     for (&[x, y, radius], values) in squares.iter().zip(values.chunks_exact_mut(descriptor.length())) {
         let step = 2.0 * radius / SIDE as f32;
@@ -96,7 +105,7 @@ fn describe_some(space: &ScaleSpace, squares: &[[f32; 3]], descriptor: Descripto
         let edges =
             canny.edges(&patch, |largest| [0, 1].map(|i| LEAST_EDGES[i].max(EDGE_SHARES[i] * largest)));
         if descriptor == Descriptor::ShapeContext {
-            shape_context(edges, values);
+            shape_context(simd, edges, values);
         } else {
             local_chamfer(edges, values);
         }
@@ -124,20 +133,19 @@ static BIN_SHARES: LazyLock<Vec<[f32; 16]>> = LazyLock::new(|| {
 });
 
 #[inline(always)]
-fn shape_context(edges: impl Iterator<Item = Edge>, values: &mut [f32]) {
+fn shape_context<S: Simd>(simd: S, edges: impl Iterator<Item = Edge>, values: &mut [f32]) {
     let bin_shares = &*BIN_SHARES;
-    let mut sums = [[0.0f32; 16]; ORIENTATIONS];
+    let mut sums = [f32x16::splat(simd, 0.0); ORIENTATIONS];
     for Edge { index, gradient: [gx, gy], magnitude } in edges {
         // The cosine and sine of twice the angle share an edge between orientations with no arctangent.
         let (cos, sin) = (gx * gx - gy * gy, 2.0 * gx * gy);
         let gain = magnitude / (cos.abs() + sin.abs());
-        for (sums, part) in sums.iter_mut().zip([cos, sin, -cos, -sin]) {
-            let weight = if part > 0.0 { part * gain } else { 0.0 };
-            for (sum, share) in sums.iter_mut().zip(&bin_shares[index]) {
-                *sum += weight * share;
-            }
-        }
+        let shares = f32x16::from_slice(simd, &bin_shares[index]) * gain;
+        let (cos, sin, zero) = (shares * cos, shares * sin, f32x16::splat(simd, 0.0));
+        let [a, b, c, d] = sums;
+        sums = [a + cos.max(zero), b + sin.max(zero), c - cos.min(zero), d - sin.min(zero)];
     }
+    let sums = sums.map(<[f32; 16]>::from);
     for (index, value) in values.iter_mut().enumerate() {
         *value = sums[index % ORIENTATIONS][index / ORIENTATIONS];
     }

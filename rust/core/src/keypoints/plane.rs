@@ -62,14 +62,25 @@ impl Plane {
         let taps: Vec<_> = (0..area.columns).map(|x| tap(area.x, x, width)).collect();
         let first = taps[0].0;
         let span = (taps[area.columns - 1].0 + 2).min(width) - first;
-        // One more, which the last pixel of a row reads with no weight.
-        let mut blended = vec![0.0; span + 1];
+        // The last pixel of a row reads one more, with no weight.
+        let mut blended = vec![0.0; span.next_multiple_of(16) + 1];
         for (y, target) in self.data.chunks_exact_mut(area.columns).enumerate() {
             let (row, weight) = tap(area.y, y, height);
-            let upper = &source[row * width + first..][..span];
-            let lower = &source[(row + 1).min(height - 1) * width + first..][..span];
-            for ((value, &upper), &lower) in blended.iter_mut().zip(upper).zip(lower) {
-                *value = upper.into() + (lower.into() - upper.into()) * weight;
+            let upper = &source[row * width + first..];
+            let lower = &source[(row + 1).min(height - 1) * width + first..];
+            let blend = |upper: T, lower: T| upper.into() + (lower.into() - upper.into()) * weight;
+            // Whole vectors, which may run on into the next row, and then what the source has no room for.
+            let vectors = blended.as_chunks_mut::<16>().0.iter_mut();
+            for ((values, upper), lower) in
+                vectors.zip(upper.as_chunks::<16>().0).zip(lower.as_chunks::<16>().0)
+            {
+                let (upper, lower) = (*upper, *lower);
+                for lane in 0..16 {
+                    values[lane] = blend(upper[lane], lower[lane]);
+                }
+            }
+            for x in lower.len() / 16 * 16..span {
+                blended[x] = blend(upper[x], lower[x]);
             }
             for (value, &(column, weight)) in target.iter_mut().zip(&taps) {
                 let pair = &blended[column - first..][..2];

@@ -4,6 +4,7 @@
 //! times the entry's own. Votes are sorted into bins the size of the mean-shift window; the peaks of the
 //! bins start the search, and the bins then find the votes near a place.
 
+use super::occurrences::Occurrence;
 use super::{Neighbour, Occurrences};
 use crate::boxes::Rect;
 use crate::{Result, ensure, threads};
@@ -40,6 +41,14 @@ pub struct Hypothesis {
     pub rect: Rect,
     pub score: f32,
     place: Place,
+}
+
+/// The occurrences of one of a feature's entries that vote for a scale in range.
+struct Run<'a> {
+    feature: u32,
+    log_radius: f32,
+    weight: f32,
+    occurrences: &'a [Occurrence],
 }
 
 /// The bins of one slice of scales.
@@ -122,53 +131,60 @@ impl Ballot {
 
     /// A counting sort. Casting the votes twice is cheaper than keeping them twice.
     fn collect(&mut self, model: &Occurrences, matches: &[u32]) -> Result<()> {
+        let runs = self.runs(model, matches);
+        ensure!(
+            runs.iter().map(|run| run.occurrences.len()).sum::<usize>() <= MOST_VOTES,
+            "the image casts too many votes: raise min_height or shrink the image"
+        );
         let (mut starts, mut totals) = (std::mem::take(&mut self.starts), std::mem::take(&mut self.totals));
-        self.cast(model, matches, |bin, vote| {
+        self.cast(&runs, |bin, vote| {
             starts[bin + 2] += 1;
             totals[bin] += vote.weight;
-        })?;
+        });
         (1..starts.len()).for_each(|bin| starts[bin] += starts[bin - 1]);
         let mut votes = vec![Vote::default(); starts[starts.len() - 1] as usize];
-        self.cast(model, matches, |bin, vote| {
+        self.cast(&runs, |bin, vote| {
             votes[starts[bin + 1] as usize] = vote;
             starts[bin + 1] += 1;
-        })?;
+        });
         (self.starts, self.totals, self.votes) = (starts, totals, votes);
         Ok(())
     }
 
-    fn cast(&self, model: &Occurrences, matches: &[u32], mut take: impl FnMut(usize, Vote)) -> Result<()> {
+    fn runs<'a>(&self, model: &'a Occurrences, matches: &[u32]) -> Vec<Run<'a>> {
         let places = (matches.len() / self.features.len().max(1)).max(1);
-        let ([width, height], per_octave) = (self.size.map(|side| side as f32), 1.0 / self.window[2]);
-        let mut count = 0;
-        for (feature, (&[x, y, radius], entries)) in
-            self.features.iter().zip(matches.chunks(places)).enumerate()
-        {
+        let mut runs = Vec::new();
+        for (feature, entries) in matches.chunks(places).enumerate() {
             let entries = entries.iter().filter(|&&entry| entry != Neighbour::NONE);
-            let (share, log_radius) = (1.0 / entries.clone().count() as f32, radius.log2());
+            let (share, log_radius) =
+                (1.0 / entries.clone().count() as f32, self.features[feature][2].log2());
             for (range, weight) in entries.map(|&entry| &model.entries[entry as usize]).filter(|e| e.1 > 0.0)
             {
                 let all = &model.all[range.clone()];
                 let all = &all[all.partition_point(|o| log_radius - o.log_radius > self.octaves[1])..];
-                let all = &all[..all.partition_point(|o| log_radius - o.log_radius >= self.octaves[0])];
-                count += all.len();
-                for o in all {
-                    let place =
-                        [x - o.offset[0] * radius, y - o.offset[1] * radius, log_radius - o.log_radius];
-                    if (place[0] >= 0.0) & (place[0] < width) & (place[1] >= 0.0) & (place[1] < height) {
-                        let slice = &self.slices[self.slice_of(place[2], per_octave)];
-                        let vote =
-                            Vote { place, weight: share * weight, feature: feature as u32, sample: o.sample };
-                        take(slice.bin(slice.cell(place[0], place[1])), vote);
-                    }
+                let occurrences =
+                    &all[..all.partition_point(|o| log_radius - o.log_radius >= self.octaves[0])];
+                runs.push(Run { feature: feature as u32, log_radius, weight: share * weight, occurrences });
+            }
+        }
+        runs
+    }
+
+    fn cast(&self, runs: &[Run], mut take: impl FnMut(usize, Vote)) {
+        let ([width, height], per_octave) = (self.size.map(|side| side as f32), 1.0 / self.window[2]);
+        for &Run { feature, log_radius, weight, occurrences } in runs {
+            let [x, y, radius] = self.features[feature as usize];
+            for o in occurrences {
+                let place = [x - o.offset[0] * radius, y - o.offset[1] * radius, log_radius - o.log_radius];
+                if (place[0] >= 0.0) & (place[0] < width) & (place[1] >= 0.0) & (place[1] < height) {
+                    let slice = &self.slices[self.slice_of(place[2], per_octave)];
+                    take(
+                        slice.bin(slice.cell(place[0], place[1])),
+                        Vote { place, weight, feature, sample: o.sample },
+                    );
                 }
             }
-            ensure!(
-                count <= MOST_VOTES,
-                "the image casts too many votes: raise min_height or shrink the image"
-            );
         }
-        Ok(())
     }
 
     fn slice_of(&self, octave: f32, per_octave: f32) -> usize {

@@ -3,6 +3,9 @@
 //! Each supporting vote lays its sample's mask over its feature's patch, with its weight spread over the
 //! patch's area. Masks add up to p(figure), and their complements to p(ground).
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, mask32x16};
+
 use super::{Ballot, Hypothesis, MASK_SIDE, Occurrences};
 use crate::with_simd;
 
@@ -21,30 +24,34 @@ pub struct Segmentation {
 
 /// `cell` is the side of a cell in pixels, at least 1.
 pub fn segment(model: &Occurrences, ballot: &Ballot, hypothesis: &Hypothesis, cell: f32) -> Segmentation {
-    with_simd!(_ => paint(model, ballot, hypothesis, cell))
+    with_simd!(simd => paint(simd, model, ballot, hypothesis, cell))
 }
 
 #[inline(always)]
-fn paint(model: &Occurrences, ballot: &Ballot, hypothesis: &Hypothesis, cell: f32) -> Segmentation {
+fn paint<S: Simd>(
+    simd: S,
+    model: &Occurrences,
+    ballot: &Ballot,
+    hypothesis: &Hypothesis,
+    cell: f32,
+) -> Segmentation {
     let (edges, margin) = (hypothesis.rect.corners(), MARGIN * hypothesis.rect.area().sqrt());
     let end =
         [0, 1].map(|axis| ((edges[axis + 2] + margin).min(ballot.size[axis] as f32) / cell).ceil() as usize);
     let corner = [0, 1].map(|axis| (((edges[axis] - margin) / cell) as usize).min(end[axis]));
     let (columns, rows) = (end[0] - corner[0], end[1] - corner[1]);
     let mut cells = vec![[0.0; 2]; columns * rows];
-    let mut taps = Vec::new();
+    let (mut taps, zero) = (Vec::new(), f32x16::splat(simd, 0.0));
     for votes in ballot.support(hypothesis).chunk_by(|a, b| a.feature == b.feature) {
         let feature = ballot.features[votes[0].feature as usize];
         let spread = (0.5 * cell / feature[2]).powi(2);
         // A feature's votes share a patch, so their masks are summed first and painted once.
-        let (mut figure, mut total) = ([[0.0f32; MASK_SIDE]; MASK_SIDE], 0.0);
+        let (mut figure, mut total) = ([zero; MASK_SIDE], 0.0);
         for vote in votes {
             let weight = vote.weight * spread;
             total += weight;
             for (sums, &bits) in figure.iter_mut().zip(&model.samples[vote.sample as usize].mask) {
-                for (bit, sum) in sums.iter_mut().enumerate() {
-                    *sum += if u32::from(bits) & 1 << bit != 0 { weight } else { 0.0 };
-                }
+                *sums += mask32x16::from_bitmask(simd, bits.into()).select(f32x16::splat(simd, weight), zero);
             }
         }
         // The cells whose centres the patch covers, and the mask's pixel at each.
@@ -63,7 +70,7 @@ fn paint(model: &Occurrences, ballot: &Ballot, hypothesis: &Hypothesis, cell: f3
         taps.clear();
         taps.extend(across.clone().map(|column| pixel(0, column)));
         for row in covered(1) {
-            let source = &figure[pixel(1, row)];
+            let source = figure[pixel(1, row)].as_slice();
             let target = &mut cells[(row - corner[1]) * columns + across.start - corner[0]..];
             for (sums, &tap) in target.iter_mut().zip(&taps) {
                 let value = source[tap % MASK_SIDE];
