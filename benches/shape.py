@@ -45,7 +45,7 @@ def report_crossing(data: Path, name: str, detector: qs.Detector, seconds: float
 
 
 def report_masks(dataset: qs.Dataset, method: str, settings: str = "") -> None:
-    """These images hold unlabelled people too, so the mask is that of the best detection on the labelled one."""
+    """These images hold unlabelled people too, so the best detection on the labelled one counts."""
     unseen = [image for image in dataset.images if Path(image.name).name.startswith("carree-")]
     detector, _ = train(
         replace(dataset, images=[each for each in dataset.images if each not in unseen]), method, settings
@@ -58,9 +58,8 @@ def report_masks(dataset: qs.Dataset, method: str, settings: str = "") -> None:
         )
         masks = found[iou(found.xyxy, image.boxes)[:, 0] >= 0.5][:1].masks
         overlaps.append((masks[0] & truth).sum() / (masks[0] | truth).sum() if len(masks) else 0)
-    print(
-        f"Mask IoU on {len(unseen)} unseen images, {method} {settings}: {np.mean(overlaps):.3f} ({overlaps.count(0)} missed, as 0)"
-    )
+    figures = f"{np.mean(overlaps):.3f}, with {overlaps.count(0)} misses as 0"
+    print(f"Mask IoU on {len(unseen)} unseen images, {method} {settings}: {figures}", flush=True)
 
 
 def report_speed(data: Path, detectors: dict[str, qs.Detector], training: float, peak_bytes: int) -> None:

@@ -152,7 +152,7 @@ def test_the_chamfer_search_finds_what_the_exhaustive_one_finds(
 def test_the_verifier_minimises_its_loss():
     random = np.random.default_rng(0)
     positives, negatives = (random.integers(low, low + 150, (90, 5), np.uint8) for low in (80, 20))
-    weights, bias = fit_svm(positives, negatives)
+    fit = fit_svm(positives, negatives)
 
     def loss(fit):
         errors = [
@@ -164,5 +164,4 @@ def test_the_verifier_minimises_its_loss():
             + PENALTY * (fit**2 * [1, 1, 1, 1, 1, 0.01]).sum()
         )
 
-    fit = np.append(weights, bias)
     assert all(loss(fit) < loss(fit + step) for step in [*np.eye(6) / 50, *np.eye(6) / -50])

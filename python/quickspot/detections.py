@@ -44,7 +44,7 @@ class Detections:
     right. `score` is (N,), the raw value to rank by, which does not saturate. All are float32.
 
     The shape methods also give `masks`, which `regions` hold compactly for an image of `image_size` (width,
-    height), and each object's `support`: a row of x, y, radius and weight for each feature that speaks for it.
+    height), and each object's `support`: a row of x, y, radius and weight for each of its features.
 
     >>> found = Detections(np.array([[0, 0, 4, 9], [5, 0, 9, 9]]), np.array([0.9, 0.2]), np.array([3, -1]))
     >>> len(found[found.confidence > 0.5])

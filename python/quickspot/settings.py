@@ -44,7 +44,8 @@ class Method:
     rotate: also train on copies turned by up to this many degrees either way.
     min_height, max_height: the object heights, in pixels, that the detector seeks.
     held_out: the share of the images kept back to calibrate and score the detector.
-    refit: after that, train again on all the images. By default only small data sets are.
+    refit: after that, train again on all the images. By default shape models are, and boosted ones if
+        the data set is small.
     """
 
     name: ClassVar[str]
@@ -174,14 +175,14 @@ class ISM(ShapeMethod):
     descriptor: str = among(DESCRIPTORS, "shape-context")
     reach: float = within(7.0, 1, 32)
     edges: str = among(("real", "silhouettes"), "real")
-    entries: int = within(3000, 1, 30_000)
+    entries: int = within(6000, 1, 30_000)
     cluster_distance: float | None = within(None, 0, 6)
-    matches: int = within(6, 1, 16)
+    matches: int = within(9, 1, 16)
     match_distance: float | None = within(None, 0.001, 6)
-    occurrences: int = within(128, 1, 4096)
+    occurrences: int = within(56, 1, 4096)
     window: float = within(0.075, 0.04, 0.5)
     scale_window: float = within(0.2, 0.05, 1)
-    scale_power: float = within(1.0, 0, 3)
+    scale_power: float = within(0.6, 0, 3)
     weights: bool = True
     verifier: bool = True
     chamfer: bool = False

@@ -50,7 +50,7 @@ def draw(image: Image, found: Detections) -> Image:
 
 
 def mask_picture(found: Detections) -> Image:
-    """The masks in one grey image: 0 for the background, 255 for the best object, 254 for the next and so on."""
+    """The masks in one grey image: 0 for the background, 255 for the best object, 254 for the next."""
     picture = np.zeros(found.image_size[::-1], np.uint8)
     for rank, region in reversed(list(enumerate(found.regions or ()))):
         picture[region.window][region.pixels] = max(255 - rank, 1)

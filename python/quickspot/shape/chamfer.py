@@ -38,7 +38,7 @@ class TemplateSearch:
         )
 
     def fits(self, frame: _core.Frame, centres: Boxes, height: float, limit: float) -> Floats:
-        """The best template at each place in the box `centres`, for objects of `height`, if within `limit`."""
+        """The best template at each place in the box `centres`, for objects of `height`, within `limit`."""
         step = height / self._silhouettes.height
         x, y = centres[:2] - step * np.array(self._canvas) / 2
         columns, rows = (np.round((centres[2:] - centres[:2]) / step).astype(int) + self._canvas).tolist()

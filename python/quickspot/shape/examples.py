@@ -29,7 +29,7 @@ USUAL_REACH, REACH = 1 / LEAST_SCALE, 1.2
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """Grey `pixels` with the object in the middle, and its `mask`, 0 to 255. `image` is where it came from."""
+    """Grey `pixels` with the object in the middle, and its `mask`, 0 to 255. `image` is its source."""
 
     pixels: Image
     mask: Image
@@ -38,15 +38,25 @@ class Example:
 
     @property
     def centre(self) -> Boxes:
-        return np.array(self.pixels.shape[::-1]) / 2
+        return np.array([side / 2 for side in self.pixels.shape[::-1]])
 
     def shrunk_mask(self, zoom: float, canvas: tuple[int, int]) -> Image:
         """The mask, smaller by `zoom`, in the middle of `canvas` (width, height)."""
-        size = np.array(canvas)
-        return _warped(self.mask, zoom, np.eye(2), size / 2 - zoom * self.centre, size)
+        return self.placed(zoom, np.array(canvas) / 2, np.array(canvas))[1]
+
+    def placed(self, zoom: float, centre: Boxes, size: Boxes) -> tuple[Image, Image]:
+        """The pixels and the mask on a canvas of `size`."""
+        shift = centre - zoom * self.centre
+        return _warped(self.pixels, zoom, np.eye(2), shift, size), _warped(
+            self.mask, zoom, np.eye(2), shift, size
+        )
 
     def mirrored(self) -> "Example":
         return replace(self, pixels=self.pixels[:, ::-1].copy(), mask=self.mask[:, ::-1].copy())
+
+
+def grey_of(pixels: Image) -> Image:
+    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
 
 
 def measure_sizes(dataset: Dataset, settings: ShapeMethod) -> Sizes:
@@ -122,7 +132,7 @@ def _masked_objects(
             raise ValueError(f"a box of {image.name} is not x1, y1, x2, y2 with x1 < x2 and y1 < y2")
         shape = (pixels.shape[0], pixels.shape[1])
         regions = foreground.masks(image, pixels) if foreground else object_masks(image, shape)
-        grey = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
+        grey = grey_of(pixels)
         yield from ((index, grey, box, region) for box, region in zip(image.boxes, regions, strict=True))
         report("Reading masks", done, len(labelled))
 

@@ -21,13 +21,13 @@ FEWEST_PEAKS = 30
 # The share of the hypotheses that are segmented for MDL.
 SEGMENTED = 0.5
 # A hypothesis's worth is its votes times e to the power of these times each verifier's score.
-VERIFIER_GAIN = 0.7
+VERIFIER_GAIN = 1.0
 CHAMFER_GAIN = -0.5
 USUAL_CHAMFER_DISTANCE = 2.0
 # Cells along the mean side of a box, in the map that its mask comes from.
-MASK_CELLS = 48
+MASK_CELLS = 64
 OVERLAP = (0.4, 0.7, 0.0)
-MOST_SQUARES = 1024
+MOST_SQUARES, MOST_POSES = 1024, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,8 @@ class ISMEngine(ShapeEngine):
         merit = np.log(totals / self._model.usual_votes)
         if verifier := self._model.verifier:
             values = grid_descriptors(votes.space, verifier.squares, zoomed, self._model.sizes.height)
-            merit += VERIFIER_GAIN * ((values * verifier.weights).sum(axis=1) + verifier.bias)
+            by_pose = (values[:, None] * verifier.weights[:, :-1]).sum(axis=2) + verifier.weights[:, -1]
+            merit += VERIFIER_GAIN * by_pose.max(axis=1)
         best = np.argsort(-merit, kind="stable")[: math.ceil(SEGMENTED * len(merit))]
         if self._templates:
             distances = [self._templates.distance_near(frame, box) for box in xyxy[best]]
@@ -168,8 +169,9 @@ def _is_sound(verifier: Verifier) -> bool:
     return bool(
         squares.shape[1:] == (3,)
         and len(squares) <= MOST_SQUARES
-        and weights.shape == (36 * len(squares),)
+        and weights.shape[1:] == (36 * len(squares) + 1,)
+        and 1 <= len(weights) <= MOST_POSES
         and (np.abs(squares) < 2048).all()
         and (squares[:, 2] >= 1).all()
-        and (np.abs(np.append(weights, verifier.bias)) < 1e4).all()
+        and (np.abs(weights) < 1e4).all()
     )

@@ -65,11 +65,11 @@ class Occurrences:
 
 @dataclass(frozen=True, eq=False)
 class Verifier:
-    """A linear score of the Shape Contexts at `squares`: offsets from a box's centre, and radii."""
+    """Linear scores of the Shape Contexts at `squares`: offsets from a box's centre, and radii. `weights` has a
+    row for each pose, which ends with its bias, and the best pose counts."""
 
     squares: NDArray[np.float32]
     weights: NDArray[np.float32]
-    bias: float
 
 
 @dataclass(frozen=True, eq=False)

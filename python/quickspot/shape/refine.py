@@ -14,12 +14,12 @@ from ..keypoints import Floats
 COLOUR_STEP, GREY_STEP = 24, 8
 # The mean mask counts as this share of the votes that a cell usually gets, so it decides where they are few.
 USUAL_WEIGHT = 0.25
-ROUNDS = 2
+ROUNDS = 3
 # Colours are counted apart in this many overlapping bands along the map's longer side.
 BANDS = 4
-COLOUR_GAIN = 1.4
+COLOUR_GAIN = 2.0
 # The votes' share for the figure is taken to be wrong at least this often.
-DOUBT = 0.06
+DOUBT = 0.1
 SMOOTHING = 1.2
 # Votes come from features on objects, so they lean toward figure.
 BIAS = -0.4
@@ -34,7 +34,7 @@ def usual_shares(
         ((box[:2] + box[2:]) / 2 - corner) / cell - zoom * (np.array(usual_mask.shape[::-1]) - 1) / 2 - 0.5
     )
     laid = cv2.warpAffine(usual_mask, np.column_stack([zoom * np.eye(2), shift]), (shape[1], shape[0]))
-    return np.asarray(laid, np.float32) / 255
+    return np.asarray(laid / 255, np.float32)
 
 
 def refined(

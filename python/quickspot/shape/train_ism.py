@@ -43,7 +43,7 @@ def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
         settings.reach,
     )
     found = [_features_of(example, features, settings) for example in lesson.each_example("Finding features")]
-    samples, masks = (np.concatenate([each[part] for each in found]) for part in (0, 1))
+    samples, masks = np.concatenate([each[0] for each in found]), np.concatenate([each[1] for each in found])
     if not len(samples):
         raise ValueError("the objects have no interest points with edges around them: they may be too faint")
     codebook = _codebook([values for _, _, values in found], settings, lesson)
@@ -71,10 +71,10 @@ def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
     if settings.weights:
         weights = _weights(model, _activations(matched, len(codebook.entries)), lesson)
         model = replace(model, occurrences=replace(occurrences, weights=weights))
+    model = replace(model, usual_votes=_usual_votes(model, lesson))
     return replace(
         model,
-        usual_votes=_usual_votes(model, lesson),
-        verifier=learn_verifier(model, lesson) if settings.verifier else None,
+        verifier=learn_verifier(model, lesson, settings.mirror) if settings.verifier else None,
         silhouettes=learn_silhouettes(lesson, Chamfer()) if settings.chamfer else None,
     )
 
@@ -82,7 +82,7 @@ def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
 def _features_of(
     example: Example, features: Features, settings: ISM
 ) -> tuple[Floats, NDArray[np.uint16], NDArray[np.float16]]:
-    """The samples on one object, their local masks and their descriptors, in half precision to save memory."""
+    """The samples on one object, their local masks and their descriptors, in half precision."""
     space = _core.ScaleSpace(_core.Frame(example.pixels, False), 1.0)
     squares = find_squares(space, features, (1, 1), STANDARD_SIDE**2)
     near = cv2.dilate(example.mask, np.ones((2 * NEAR_MASK + 1,) * 2, np.uint8)) > 127
@@ -148,7 +148,7 @@ def _weights(model: ISMModel, on_objects: NDArray[np.float64], lesson: Lesson) -
     for pixels, boxes, ignore in lesson.scenes("Weighing votes", BACKGROUND_PIXELS):
         _, zoom, squares, values = engine.features(_core.Frame(pixels, False), *engine.range(None, None))
         taken, places = np.vstack([boxes, ignore]), squares[:, None, :2] / zoom
-        is_free = ~((places >= taken[:, :2]) & (places <= taken[:, 2:])).all(axis=2).any(axis=1)
+        is_free = (np.maximum(taken[:, :2] - places, places - taken[:, 2:]).max(axis=2) > 0).all(axis=1)
         elsewhere += _activations(matcher.matches(values[is_free]), len(elsewhere))
     # One feature more on each side keeps rare entries, and data with no background, near even odds.
     ours, others = ((counts + 1) / (counts + 1).sum() for counts in (on_objects, elsewhere))

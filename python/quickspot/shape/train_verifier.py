@@ -17,25 +17,44 @@ from .model import ISMModel, Sizes, Verifier
 SPACING, RADIUS = 24, 24
 MINED_PIXELS = 45e6
 MOST_NEGATIVES = 16_000
-POSITIVES = 2400
+POSITIVES = 3000
 # How far positives are moved, in standard pixels and in octaves: about the error of a hypothesis.
 JITTER = (3.0, 3.0, 0.04)
-NEGATIVE_IOU = 0.3
+NEGATIVE_IOU = 0.45
+FEWEST_FOR_A_POSE = 40
 FEWEST_NEGATIVES = 20
-PENALTY = 0.002
+PENALTY = 0.01
 # Values are rounded to this many levels, which makes the sums of their products exact in any order.
 LEVELS = 255
 CHUNK = 4096
 
 
-def learn_verifier(model: ISMModel, lesson: Lesson) -> Verifier | None:
+def learn_verifier(model: ISMModel, lesson: Lesson, mirrored: bool) -> Verifier | None:
     """None if the images have too few false hypotheses to learn from."""
     squares = _grid(model.sizes)
     negatives = _negatives(model, squares, lesson)
     if len(negatives) < FEWEST_NEGATIVES:
         return None
-    weights, bias = fit_svm(_positives(squares, lesson), negatives)
-    return Verifier(squares, weights, bias)
+    positives = _positives(squares, lesson)
+    poses = _by_direction(positives) if mirrored and len(positives) >= 2 * FEWEST_FOR_A_POSE else [positives]
+    fits = []
+    for pose in poses:
+        lesson.report("Training the verifier", len(fits), len(poses))
+        fits.append(fit_svm(np.concatenate(pose), negatives))
+    return Verifier(squares, np.array(fits))
+
+
+def _by_direction(positives: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
+    """The objects that face one way, and their mirror images, which are the second half of `positives`."""
+    plain, mirrored = np.split(positives, 2)
+    uneven = plain.mean(axis=1) - mirrored.mean(axis=1)
+    signs = np.ones(len(plain))
+    for _ in range(8):
+        # Each object turns to agree with the sum of the others.
+        others = (signs[:, None] * uneven).sum(axis=0) - signs[:, None] * uneven
+        signs = np.where((others * uneven).sum(axis=1) >= 0, 1.0, -1.0)
+    is_plain = (signs > 0)[:, None, None]
+    return [np.where(is_plain, plain, mirrored), np.where(is_plain, mirrored, plain)]
 
 
 def _grid(sizes: Sizes) -> Floats:
@@ -49,13 +68,14 @@ def _rounded(values: Floats) -> NDArray[np.uint8]:
 
 
 def _positives(squares: Floats, lesson: Lesson) -> NDArray[np.uint8]:
+    """Shaped (examples, copies, values)."""
     copies, height, rows = min(-(-POSITIVES // len(lesson.examples)), 16), lesson.sizes.height, []
     for example in lesson.each_example("Sampling objects"):
         moves = lesson.random.normal(0, JITTER, (copies, 3))
         boxes = around(example.centre + moves[:, :2], np.exp2(moves[:, 2:]) * [example.width, height])
         space = _core.ScaleSpace(_core.Frame(example.pixels, False), 1.0)
         rows.append(_rounded(grid_descriptors(space, squares, boxes.astype(np.float32), height)))
-    return np.concatenate(rows)
+    return np.array(rows)
 
 
 def _negatives(model: ISMModel, squares: Floats, lesson: Lesson) -> NDArray[np.uint8]:
@@ -69,8 +89,8 @@ def _negatives(model: ISMModel, squares: Floats, lesson: Lesson) -> NDArray[np.u
     return lesson.random.permutation(np.concatenate(rows))[:MOST_NEGATIVES]
 
 
-def fit_svm(positives: NDArray[np.uint8], negatives: NDArray[np.uint8]) -> tuple[Floats, float]:
-    """Weights for values / `LEVELS`, and a bias, that minimise the squared hinge loss of both classes alike.
+def fit_svm(positives: NDArray[np.uint8], negatives: NDArray[np.uint8]) -> Floats:
+    """Weights for values / `LEVELS`, and then a bias, that minimise the squared hinge loss of both classes alike.
 
     Each of Newton's steps is ridge regression on the samples inside the margin (Keerthi and DeCoste, 2005).
     """
@@ -85,14 +105,13 @@ def fit_svm(positives: NDArray[np.uint8], negatives: NDArray[np.uint8]) -> tuple
             now = sign * np.einsum("ij,j->i", rows, fit) < 1
             sums += _gram(rows[now & ~was]) - _gram(rows[was & ~now])
             target += sign * rows[now].sum(axis=0, dtype=float) / len(rows)
-            changes += np.count_nonzero(now != was)
+            changes += int(np.count_nonzero(now != was))
             was[:] = now
         if changes <= sum(map(len, classes)) // 200:
             break
         fit = np.linalg.solve(products[0] / len(positives) + products[1] / len(negatives) + ridge, target)
     # Rounding hides the last bits, which depend on the linear algebra library's threads.
-    weights = np.round(fit * LEVELS * 4096) / 4096
-    return weights[:-1].astype(np.float32), float(weights[-1])
+    return np.asarray(np.round(fit * LEVELS * 4096) / 4096, np.float32)
 
 
 def _gram(rows: NDArray[np.uint8]) -> NDArray[np.float64]:

@@ -122,9 +122,10 @@ impl Around {
     /// Whether the centre is above `floor` and its neighbours; of equals, the first counts.
     #[inline(always)]
     fn is_peak(self, floor: f32) -> bool {
-        let (v, c) = (self.0, self.0[4]);
-        let above_earlier = (c > v[0]) & (c > v[1]) & (c > v[2]) & (c > v[3]);
-        (c > floor) & above_earlier & (c >= v[5]) & (c >= v[6]) & (c >= v[7]) & (c >= v[8])
+        // Unlike `f32::max`, this is one instruction.
+        let (v, larger) = (self.0, |a: f32, b: f32| if a > b { a } else { b });
+        let earlier = larger(larger(larger(v[0], v[1]), larger(v[2], v[3])), floor);
+        (v[4] > earlier) & (v[4] >= larger(larger(v[5], v[6]), larger(v[7], v[8])))
     }
 
     fn point(self, x: usize, y: usize, level: f32, response: f32) -> Keypoint {
@@ -216,9 +217,10 @@ fn maxima(levels: &[Plane], level: usize, search: Search) -> Result<Vec<Keypoint
 
 fn differences_of(levels: &[Plane]) -> Result<Vec<Plane>> {
     let extra = next_level(levels)?;
-    let difference = |(lower, upper): (&Plane, &Plane)| Plane {
-        data: upper.data.iter().zip(&lower.data).map(|(upper, lower)| upper - lower).collect(),
-        ..*lower
+    let difference = |(lower, upper): (&Plane, &Plane)| {
+        let mut plane = Plane::empty(lower.width, lower.height);
+        plane.data.extend(upper.data.iter().zip(&lower.data).map(|(upper, lower)| upper - lower));
+        plane
     };
     Ok(levels.iter().zip(levels[1..].iter().chain([&extra])).map(difference).collect())
 }

@@ -1,13 +1,18 @@
 //! A grey image in floats, with Gaussian blur and bilinear sampling. Its border repeats for ever.
 
+use std::cell::RefCell;
+
 use crate::frame::{Channel, Frame};
 use crate::{Result, ensure, threads, with_simd};
 
 const BAND_ROWS: usize = 64;
 /// A scale space takes about 40 bytes a pixel.
 const MAX_PIXELS: f32 = 5e7;
+/// The values in the smallest buffer worth keeping, and in all that a thread keeps (32 MB).
+const LEAST_SPARE: usize = 1 << 13;
+const MOST_SPARE: usize = 1 << 23;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Plane {
     pub data: Vec<f32>,
     pub width: usize,
@@ -38,10 +43,43 @@ impl Area {
     }
 }
 
+thread_local! {
+    /// The buffers of dropped planes. Fresh memory from the system costs about as much as blurring it.
+    static SPARE: RefCell<Vec<Vec<f32>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Drop for Plane {
+    fn drop(&mut self) {
+        let data = std::mem::take(&mut self.data);
+        if (LEAST_SPARE..MOST_SPARE / 4).contains(&data.capacity()) {
+            // A thread that is ending has no use for it.
+            let _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                spare.push(data);
+                while spare.iter().map(Vec::capacity).sum::<usize>() > MOST_SPARE {
+                    spare.remove(0);
+                }
+            });
+        }
+    }
+}
+
 impl Plane {
+    /// A plane with no values yet, and room for all of them.
+    pub fn empty(width: usize, height: usize) -> Self {
+        let length = width * height;
+        let data = SPARE.with_borrow_mut(|spare| {
+            let fitting = spare.iter().rposition(|data| (length..2 * length).contains(&data.capacity()));
+            fitting.map(|index| spare.remove(index))
+        });
+        let mut data = data.unwrap_or_else(|| Vec::with_capacity(length));
+        data.clear();
+        Self { data, width, height }
+    }
+
     /// The luma at the centres of the cells, read from the halving in which they are under two pixels apart.
     pub fn of_frame(frame: &Frame, area: Area) -> Self {
-        let mut plane = Self::default();
+        let mut plane = Self::empty(area.columns, area.rows);
         if let Some(octave) = frame.octave(Channel::Luma, area.step.into()) {
             let unit = (1u32 << octave.halvings) as f32;
             let area = Area { x: area.x / unit, y: area.y / unit, step: area.step / unit, ..area };
@@ -96,10 +134,11 @@ impl Plane {
 
     /// A plane of the same size, which `fill(first_row, rows)` writes in bands.
     pub fn in_bands(&self, fill: impl Fn(usize, &mut [f32]) + Sync) -> Result<Self> {
-        let mut data = vec![0.0; self.data.len()];
-        let bands = data.chunks_mut(BAND_ROWS * self.width).enumerate();
+        let mut plane = Self::empty(self.width, self.height);
+        plane.data.resize(self.data.len(), 0.0);
+        let bands = plane.data.chunks_mut(BAND_ROWS * self.width).enumerate();
         threads::map(bands, |(band, rows)| fill(band * BAND_ROWS, rows))?;
-        Ok(Self { data, ..*self })
+        Ok(plane)
     }
 
     /// The kernel is cut off at three deviations.
@@ -128,10 +167,9 @@ impl Plane {
 
     /// Every second pixel of every second row, from the first.
     pub fn decimated(&self) -> Self {
-        let (width, height) = (self.width.div_ceil(2), self.height.div_ceil(2));
-        let mut data = Vec::with_capacity(width * height);
-        (0..height).for_each(|y| data.extend(self.row(2 * y).chunks(2).map(|pair| pair[0])));
-        Self { data, width, height }
+        let mut half = Self::empty(self.width.div_ceil(2), self.height.div_ceil(2));
+        (0..half.height).for_each(|y| half.data.extend(self.row(2 * y).chunks(2).map(|pair| pair[0])));
+        half
     }
 }
 

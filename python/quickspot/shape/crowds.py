@@ -1,0 +1,45 @@
+"""Held-out objects pasted into held-out images.
+
+Images with masks mostly show one clear object at one size. Confidences fitted to those alone would be far too
+low for objects that are partly hidden, of another size or in front of other clutter.
+"""
+
+import cv2
+import numpy as np
+
+from ..boxes import Boxes, around
+from ..data.masks import in_box
+from ..images import Image
+from .examples import grey_of
+from .lesson import Lesson
+
+PASTED = 3
+LEAST_VISIBLE = 0.5
+
+
+def crowded(pixels: Image, boxes: Boxes, ignore: Boxes, lesson: Lesson) -> tuple[Image, Boxes, Boxes]:
+    """A grey copy with more objects in front, its boxes and its ignore regions, which hold the hidden ones."""
+    canvas, random, sizes = grey_of(pixels).astype(np.float32), lesson.random, lesson.sizes
+    size = np.array(canvas.shape[::-1])
+    tallest = min(sizes.max_height, size[1], size[0] * sizes.height / sizes.width)
+    if tallest < sizes.min_height or not lesson.examples:
+        return pixels, boxes, ignore
+    # Each pixel's object, from 1 up, and how many pixels each had before others covered it.
+    owners, areas = np.zeros(canvas.shape, np.int32), []
+    for number, box in enumerate(boxes, 1):
+        in_box(owners, box).pixels[:] = number
+        areas.append(np.count_nonzero(owners == number))
+    pasted = []
+    for height in np.geomspace(sizes.min_height, tallest, 16)[random.integers(16, size=PASTED)]:
+        example = lesson.examples[random.integers(len(lesson.examples))]
+        extent = np.array([example.width * height / sizes.height, height])
+        pasted.append((example, extent, extent / 2 + random.random(2) * (size - extent)))
+    for example, extent, centre in sorted(pasted, key=lambda each: each[2][1] + each[1][1] / 2):
+        zoom = extent[1] / sizes.height
+        figure, mask = example.placed(zoom, centre, size)
+        canvas += (figure - canvas) * cv2.GaussianBlur(mask / 255, (0, 0), 0.6)
+        boxes = np.vstack([boxes, around(centre[None], extent[None])])
+        owners[mask > 127] = len(boxes)
+        areas.append(np.count_nonzero(mask > 127))
+    is_visible = np.bincount(owners.ravel(), minlength=len(boxes) + 1)[1:] >= LEAST_VISIBLE * np.array(areas)
+    return canvas.round().astype(np.uint8), boxes[is_visible], np.vstack([ignore, boxes[~is_visible]])
