@@ -62,14 +62,8 @@ class Method:
         hints = get_type_hints(type(self))
         for field in dataclasses.fields(self):
             _check(field, hints[field.name], getattr(self, field.name))
-        check_method(self.flow)
         if self.min_height and self.max_height and self.min_height > self.max_height:
             raise ValueError(f"min_height ({self.min_height}) is above max_height ({self.max_height})")
-
-    @property
-    def flow_in_use(self) -> str | None:
-        """`flow`, if any of the features needs it."""
-        return self.flow if set(self.features) & set(MOTION) else None
 
     def as_text(self) -> tuple[str, ...]:
         """KEY=VALUE for the method and each setting."""
@@ -104,6 +98,12 @@ class Boosted(Method):
         if chosen & set(OF_FIXED_CAMERAS):
             object.__setattr__(self, "fixed_camera", True)
         super().__post_init__()
+        check_method(self.flow)
+
+    @property
+    def flow_in_use(self) -> str | None:
+        """`flow`, if any of the features needs it."""
+        return self.flow if set(self.features) & set(MOTION) else None
 
 
 @dataclass(frozen=True, kw_only=True)
