@@ -19,14 +19,14 @@ from quickspot.boxes import iou
 from quickspot.settings import parse_settings
 
 # The paper's ISM has none of these.
-PLAIN = "weights=false verifier=false refine=false"
+PLAIN = "neighbours=false weights=false verifier=false refine=false"
 DESCRIPTORS = [
     "edges=silhouettes",
     "descriptor=local-chamfer",
     "descriptor=local-chamfer edges=silhouettes",
     "descriptor=patch",
 ]
-VARIANTS = ["verifier=false", PLAIN, f"{PLAIN} tolerance=0", "chamfer=true", "mdl=false"]
+VARIANTS = [f"{PLAIN} tolerance=0", "verifier=false", "chamfer=true", "mdl=false"]
 KEYPOINTS = ["keypoints=harris", "keypoints=dog", "keypoints=harris-laplace"]
 PARTS = ["default", "speed", "masks", "descriptors", "variants", "keypoints"]
 
@@ -40,8 +40,9 @@ def train(dataset: qs.Dataset, method: str, settings: str = "") -> tuple[qs.Dete
 
 def report_crossing(data: Path, name: str, detector: qs.Detector, seconds: float) -> None:
     result = qs.evaluate(qs.read_dataset(data / "tud/crossing.json"), detector)
-    figures = f"EER {result.eer:.3f}  AP {result.ap:.3f}  F at 0.5 {result.f:.3f}  trained in {seconds:.0f} s"
-    print(f"Crossing, {name:62}{figures}", flush=True)
+    figures = f"EER {result.eer:.3f}  AP {result.ap:.3f}  trained in {seconds:.0f} s"
+    figures += f"  F at 0.5 {result.f:.3f}" if detector.held_out else ""
+    print(f"Crossing, {name:76}{figures}", flush=True)
 
 
 def report_masks(dataset: qs.Dataset, method: str, settings: str = "") -> None:
@@ -115,7 +116,7 @@ def main() -> None:
         report_masks(dataset, "chamfer")
     for part, rows in (("descriptors", DESCRIPTORS), ("variants", VARIANTS), ("keypoints", KEYPOINTS)):
         for settings in rows if part in parts else ():
-            report_crossing(data, f"ism {settings}", *train(dataset, "ism", settings))
+            report_crossing(data, f"ism {settings}", *train(dataset, "ism", f"{settings} held_out=0"))
 
 
 if __name__ == "__main__":

@@ -144,6 +144,8 @@ def test_the_chamfer_search_finds_what_the_exhaustive_one_finds(
     limit = min(int(np.quantile(sums.min(axis=0), share)), 479)
     y, x = np.nonzero(sums.min(axis=0) <= limit)
     expected = np.column_stack([x + 4.5, y + 6, sums.argmin(axis=0)[y, x], sums.min(axis=0)[y, x] / 80])
+    crosswise = reference.exhaustive_chamfer(np.roll(planes, 2, axis=0), templates, canvas)
+    expected = np.column_stack([expected, crosswise[sums.argmin(axis=0)[y, x], y, x] / 80])
     matcher = _core.Matcher(templates, canvas, tree, 12)
     found = matcher.search(_core.Frame(image, False), (0, 0, 1, width, height), (limit + 0.5) / 80)
     np.testing.assert_allclose(found[np.lexsort(found.T[:2])], expected, rtol=1e-6)

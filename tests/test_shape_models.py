@@ -131,7 +131,7 @@ def test_an_altered_model_is_refused_or_runs(detector):
         "edges=silhouettes",
         "descriptor=local-chamfer edges=silhouettes",
         "chamfer=true mdl=false",
-        "weights=false refine=false tolerance=0 scale_power=2 cluster_distance=0.1",
+        "neighbours=false weights=false refine=false tolerance=0 scale_power=2 cluster_distance=0.1",
     ],
 )
 def test_each_variant_of_the_paper_finds_the_object(variant):

@@ -160,8 +160,9 @@ class ISM(ShapeMethod):
     occurrences: the most that an entry keeps.
     window, scale_window: mean shift's radius, as a share of an object's mean side and in octaves.
     scale_power: votes are divided by the scale to this power; 2 is the window's volume.
+    neighbours: paste another object behind half of the training objects, as in a crowd.
     weights: weigh each entry's votes by how much rarer it is on the background.
-    verifier: rescore hypotheses with a linear model of a grid of Shape Contexts.
+    verifier: rescore hypotheses, and correct their boxes, with linear models of a grid of Shape Contexts.
     chamfer: rescore them by global Chamfer matching.
     refine: move each mask onto the object's own colours.
     mdl, k1, k2: settle overlaps by minimum description length, with these costs, and not by boxes.
@@ -175,14 +176,15 @@ class ISM(ShapeMethod):
     descriptor: str = among(DESCRIPTORS, "shape-context")
     reach: float = within(7.0, 1, 32)
     edges: str = among(("real", "silhouettes"), "real")
-    entries: int = within(6000, 1, 30_000)
+    entries: int | None = within(None, 1, 30_000)
     cluster_distance: float | None = within(None, 0, 6)
-    matches: int = within(9, 1, 16)
+    matches: int | None = within(None, 1, 16)
     match_distance: float | None = within(None, 0.001, 6)
-    occurrences: int = within(56, 1, 4096)
+    occurrences: int | None = within(None, 1, 4096)
     window: float = within(0.075, 0.04, 0.5)
     scale_window: float = within(0.2, 0.05, 1)
     scale_power: float = within(0.6, 0, 3)
+    neighbours: bool = True
     weights: bool = True
     verifier: bool = True
     chamfer: bool = False
@@ -206,6 +208,7 @@ class Chamfer(ShapeMethod):
     edge_threshold: Canny's high threshold, in grey levels for each pixel of a template.
     max_distance: the largest mean distance of a fit, in a template's pixels.
     levels_per_octave: the sizes that are tried.
+    clutter: how much a fit loses where edges of any orientation are near; 0 ranks by distance alone.
     """
 
     name: ClassVar[str] = "chamfer"
@@ -215,6 +218,7 @@ class Chamfer(ShapeMethod):
     edge_threshold: float | None = within(None, 0.1, 128)
     max_distance: float | None = within(None, 0.01, 6)
     levels_per_octave: int = within(6, 1, 32)
+    clutter: float = within(0.35, 0, 1)
 
 
 METHODS: dict[str, type[Method]] = {method.name: method for method in (Trees, ISM, Chamfer)}

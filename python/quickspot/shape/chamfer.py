@@ -23,7 +23,7 @@ NEAR_LIMIT = 3.5
 
 
 class TemplateSearch:
-    """Fits are rows of centre x, centre y, template, distance, and the side of a template's pixel."""
+    """Fits are rows of centre x, centre y, template, distance, distance by chance, and a template pixel's side."""
 
     def __init__(self, silhouettes: Silhouettes) -> None:
         masks, widths = silhouettes.masks, silhouettes.widths
@@ -55,11 +55,11 @@ class TemplateSearch:
     def boxes(self, fits: Floats) -> Floats:
         widths = self._silhouettes.widths[fits[:, 2].astype(int)]
         sizes = np.column_stack([widths, np.full_like(widths, self._silhouettes.height)])
-        return around(fits[:, :2], sizes * fits[:, 4:]).astype(np.float32)
+        return around(fits[:, :2], sizes * fits[:, 5:]).astype(np.float32)
 
     def explain(self, fit: Floats, size: tuple[int, int]) -> tuple[Region, Floats]:
         """The template's mask, and its points as the supporting features."""
-        template, step = int(fit[2]), float(fit[4])
+        template, step = int(fit[2]), float(fit[5])
         corner = fit[:2] - step * np.array(self._canvas) / 2
         points = corner + step * (self._silhouettes.points[template, :, :2] + 0.5)
         support = np.column_stack([points, np.tile([step / 2, 1 / len(points)], (len(points), 1))])
@@ -70,8 +70,10 @@ class TemplateSearch:
 class ChamferEngine(ShapeEngine):
     def __init__(self, model: ChamferModel) -> None:
         super().__init__(model.sizes, model.calibration)
-        if not (0 < model.max_distance <= FAR and 1 <= model.levels_per_octave <= 32):
-            raise ValueError("the distance limit or the number of levels is impossible")
+        if not (
+            0 < model.max_distance <= FAR and 0 <= model.clutter <= 1 and 1 <= model.levels_per_octave <= 32
+        ):
+            raise ValueError("the distance limit, the clutter's weight or the number of levels is impossible")
         self._model = model
         self._search = TemplateSearch(model.silhouettes)
 
@@ -86,7 +88,7 @@ class ChamferEngine(ShapeEngine):
                 self._search.fits(frame, np.array([x, y, width - x, height - y]), sought, model.max_distance)
             )
         fits = np.concatenate(levels)
-        xyxy, scores = self._search.boxes(fits), model.max_distance - fits[:, 3]
+        xyxy, scores = self._search.boxes(fits), model.clutter * fits[:, 4] - fits[:, 3]
         kept = kept_by(_core.Suppression(*OVERLAP), xyxy, scores)
         return Candidates(
             xyxy[kept], scores[kept], lambda rank: self._search.explain(fits[kept[rank]], frame.size)

@@ -1,8 +1,10 @@
-"""Held-out objects pasted into held-out images.
+"""Crowds made of the labelled objects.
 
-Images with masks mostly show one clear object at one size. Confidences fitted to those alone would be far too
-low for objects that are partly hidden, of another size or in front of other clutter.
+Images with masks mostly show one clear object at one size. A model that saw only those would not know an
+outline against another object, and its confidences would be far too low for objects that are partly hidden.
 """
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -15,6 +17,11 @@ from .lesson import Lesson
 
 PASTED = 3
 LEAST_VISIBLE = 0.5
+SOFTNESS = 0.6
+# A neighbour's distance in object widths, its rise in heights, and its size.
+NEIGHBOUR_WIDTHS = (0.25, 0.7)
+NEIGHBOUR_RISE = 0.04
+NEIGHBOUR_ZOOMS = (0.8, 1.1)
 
 
 def crowded(pixels: Image, boxes: Boxes, ignore: Boxes, lesson: Lesson) -> tuple[Image, Boxes, Boxes]:
@@ -37,9 +44,26 @@ def crowded(pixels: Image, boxes: Boxes, ignore: Boxes, lesson: Lesson) -> tuple
     for example, extent, centre in sorted(pasted, key=lambda each: each[2][1] + each[1][1] / 2):
         zoom = extent[1] / sizes.height
         figure, mask = example.placed(zoom, centre, size)
-        canvas += (figure - canvas) * cv2.GaussianBlur(mask / 255, (0, 0), 0.6)
+        canvas += (figure - canvas) * cv2.GaussianBlur(mask / 255, (0, 0), SOFTNESS)
         boxes = np.vstack([boxes, around(centre[None], extent[None])])
         owners[mask > 127] = len(boxes)
         areas.append(np.count_nonzero(mask > 127))
     is_visible = np.bincount(owners.ravel(), minlength=len(boxes) + 1)[1:] >= LEAST_VISIBLE * np.array(areas)
     return canvas.round().astype(np.uint8), boxes[is_visible], np.vstack([ignore, boxes[~is_visible]])
+
+
+def with_neighbours(lesson: Lesson) -> Lesson:
+    """Half of the examples get another object beside and behind them: of a mirrored pair, one does."""
+    examples, random = list(lesson.examples), lesson.random
+    first = random.random(len(examples) // 2) < 0.5
+    for index in np.flatnonzero(np.append(first, ~first)):
+        example, other = examples[index], lesson.examples[random.integers(len(examples))]
+        across = random.choice([-1, 1]) * random.uniform(*NEIGHBOUR_WIDTHS) * lesson.sizes.width
+        centre = example.centre + np.array([across, random.normal(0, NEIGHBOUR_RISE * lesson.sizes.height)])
+        figure, mask = other.placed(
+            random.uniform(*NEIGHBOUR_ZOOMS), centre, np.array(example.pixels.shape[::-1])
+        )
+        share = cv2.GaussianBlur(mask / 255 * (1 - example.mask / 255), (0, 0), SOFTNESS)
+        pixels = example.pixels * (1 - share) + figure * share
+        examples[index] = replace(example, pixels=pixels.round().astype(np.uint8))
+    return replace(lesson, examples=examples)

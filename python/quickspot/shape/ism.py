@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _core
-from ..boxes import centres, sizes
+from ..boxes import around, centres, sizes
 from ..detections import Region
 from ..images import Image
 from ..keypoints import Floats
@@ -19,14 +19,18 @@ FEATURES_PER_OBJECT = 200
 PEAKS_PER_OBJECT = 4
 FEWEST_PEAKS = 30
 # The share of the hypotheses that are segmented for MDL.
-SEGMENTED = 0.5
+SEGMENTED = 0.6
 # A hypothesis's worth is its votes times e to the power of these times each verifier's score.
-VERIFIER_GAIN = 1.0
+VERIFIER_GAIN = 0.85
 CHAMFER_GAIN = -0.5
 USUAL_CHAMFER_DISTANCE = 2.0
 # Cells along the mean side of a box, in the map that its mask comes from.
 MASK_CELLS = 64
 OVERLAP = (0.4, 0.7, 0.0)
+# MDL can leave two hypotheses that each explain a part of one object; their boxes nearly coincide.
+DOUBLES = (0.7, 1.0, 0.0)
+# The share of the verifier's correction that a box takes; the votes know its place too.
+TRUST = 0.5
 MOST_SQUARES, MOST_POSES = 1024, 16
 
 
@@ -108,9 +112,8 @@ class ISMEngine(ShapeEngine):
         xyxy = zoomed / np.float32(votes.zoom)
         merit = np.log(totals / self._model.usual_votes)
         if verifier := self._model.verifier:
-            values = grid_descriptors(votes.space, verifier.squares, zoomed, self._model.sizes.height)
-            by_pose = (values[:, None] * verifier.weights[:, :-1]).sum(axis=2) + verifier.weights[:, -1]
-            merit += VERIFIER_GAIN * by_pose.max(axis=1)
+            scores, corrected = _verify(verifier, votes.space, zoomed, self._model.sizes.height)
+            merit, xyxy = merit + VERIFIER_GAIN * scores, corrected / np.float32(votes.zoom)
         best = np.argsort(-merit, kind="stable")[: math.ceil(SEGMENTED * len(merit))]
         if self._templates:
             distances = [self._templates.distance_near(frame, box) for box in xyxy[best]]
@@ -125,23 +128,35 @@ class ISMEngine(ShapeEngine):
             # One that takes pixels over from another can raise a later one's saving above its own.
             order = np.argsort(np.negative(savings), kind="stable")
             chosen, scores = np.array(indices, int)[order], np.log(savings, dtype=np.float32)[order]
-        return Candidates(
-            xyxy[chosen], scores, lambda rank: self._explain(image, votes, chosen[rank], zoomed)
-        )
+            kept = kept_by(_core.Suppression(*DOUBLES), xyxy[chosen], scores)
+            chosen, scores = chosen[kept], scores[kept]
+        return Candidates(xyxy[chosen], scores, lambda rank: self._explain(image, votes, chosen[rank], xyxy))
 
     def _explain(self, image: Image, votes: Votes, index: int, boxes: Floats) -> tuple[Region, Floats]:
         from .refine import refined, usual_shares
 
-        cell = max(1.0, math.sqrt(sizes(boxes)[index].prod()) / MASK_CELLS)
+        cell = max(1.0, votes.zoom * math.sqrt(sizes(boxes)[index].prod()) / MASK_CELLS)
         first, (figure, ground) = votes.hypotheses.segment(index, cell)
         corner, cell = np.array(first) * cell / votes.zoom, cell / votes.zoom
         lead = (figure - ground) / np.maximum(figure + ground, np.float32(1e-30))
         if self._model.usual_mask is not None and lead.size:
-            usual = usual_shares(self._model.usual_mask, boxes[index] / votes.zoom, corner, cell, lead.shape)
+            usual = usual_shares(self._model.usual_mask, boxes[index], corner, cell, lead.shape)
             lead = refined(figure, ground, usual, image, corner, cell)
         support = votes.hypotheses.support(index)
         support[:, :3] /= votes.zoom
         return region_of(lead, corner, cell, (image.shape[1], image.shape[0])), support
+
+
+def _verify(
+    verifier: Verifier, space: _core.ScaleSpace, xyxy: Floats, height: float
+) -> tuple[Floats, Floats]:
+    """Each box's score, and the box corrected."""
+    values = grid_descriptors(space, verifier.squares, xyxy, height)
+    outputs = np.einsum("nv,pov->npo", values, verifier.weights[..., :-1]) + verifier.weights[..., -1]
+    best = outputs[np.arange(len(xyxy)), outputs[..., 0].argmax(axis=1)]
+    heights, moves = sizes(xyxy)[:, 1:], best[:, 1:].clip(-6, 6)
+    corrected = around(centres(xyxy) + moves[:, :2] * heights, np.exp2(moves[:, 2:]) * heights)
+    return best[:, 0], (xyxy + TRUST * (corrected - xyxy)).astype(np.float32)
 
 
 def _check(model: ISMModel) -> None:
@@ -169,7 +184,7 @@ def _is_sound(verifier: Verifier) -> bool:
     return bool(
         squares.shape[1:] == (3,)
         and len(squares) <= MOST_SQUARES
-        and weights.shape[1:] == (36 * len(squares) + 1,)
+        and weights.shape[1:] == (5, 36 * len(squares) + 1)
         and 1 <= len(weights) <= MOST_POSES
         and (np.abs(squares) < 2048).all()
         and (squares[:, 2] >= 1).all()

@@ -65,8 +65,11 @@ class Occurrences:
 
 @dataclass(frozen=True, eq=False)
 class Verifier:
-    """Linear scores of the Shape Contexts at `squares`: offsets from a box's centre, and radii. `weights` has a
-    row for each pose, which ends with its bias, and the best pose counts."""
+    """Linear maps of the Shape Contexts at `squares`: offsets from a box's centre, and radii.
+
+    `weights` is (poses, 5, values + 1), with the bias last. The five are a score, the move across and down in
+    box heights, and the true width and height in octaves over the box's height. The best pose counts.
+    """
 
     squares: NDArray[np.float32]
     weights: NDArray[np.float32]
@@ -113,12 +116,14 @@ class ISMModel:
 
 @dataclass(frozen=True, eq=False)
 class ChamferModel:
-    """A template fits where its mean distance is within `max_distance` of its own pixels."""
+    """A template fits where its mean distance is within `max_distance` of its own pixels. Its score is
+    `clutter` times the distance that it would get by chance, less its own."""
 
     sizes: Sizes
     silhouettes: Silhouettes
     max_distance: float
     levels_per_octave: int
+    clutter: float
     calibration: tuple[float, float] = (1.0, 0.0)
 
     def compile(self) -> "ChamferEngine":

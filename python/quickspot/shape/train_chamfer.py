@@ -38,7 +38,7 @@ def train_chamfer(lesson: Lesson, settings: Chamfer) -> ChamferModel:
             box = np.tile(example.centre, 2) + np.array([0, -height / 2, 0, height / 2])
             distances.append(search.distance_near(_core.Frame(example.pixels, False), box))
         limit = max(LEAST_LIMIT, SPARE * float(np.quantile(distances, PASSING)))
-    return ChamferModel(lesson.sizes, silhouettes, limit, settings.levels_per_octave)
+    return ChamferModel(lesson.sizes, silhouettes, limit, settings.levels_per_octave, settings.clutter)
 
 
 def learn_silhouettes(lesson: Lesson, settings: Chamfer) -> Silhouettes:

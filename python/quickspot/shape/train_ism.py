@@ -11,6 +11,7 @@ from ..boxes import around, iou
 from ..images import Image
 from ..keypoints import HARRIS_SCALE, Floats
 from ..settings import ISM, Chamfer
+from .crowds import with_neighbours
 from .examples import STANDARD_SIDE, Example
 from .ism import compile_codebook, describe, find_squares
 from .lesson import Lesson
@@ -26,6 +27,8 @@ CLUSTERED = 30_000
 # A feature matches an entry up to this multiple of the distance at which clustering stopped.
 MATCH_REACH = 1.6
 STORED_MATCHES = 2
+# Entries, matches and occurrences. Matching takes time in the entries times the descriptor's length.
+USUAL_SIZES = {"shape-context": (6000, 9, 56), "local-chamfer": (600, 4, 192), "patch": (1000, 4, 160)}
 BACKGROUND_PIXELS = 15e6
 USELESS = 0.5
 USUAL_MASK_ZOOM = 0.25
@@ -33,6 +36,8 @@ MEASURED_EXAMPLES = 24
 
 
 def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
+    if settings.neighbours:
+        lesson = with_neighbours(lesson)
     scales = (HARRIS_SCALE, HARRIS_SCALE) if settings.keypoints == "harris" else SCALES
     features = Features(
         settings.keypoints,
@@ -59,7 +64,11 @@ def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
     occurrences = Occurrences(
         samples,
         masks,
-        _links(matched[:, :STORED_MATCHES], settings.occurrences, lesson.random),
+        _links(
+            matched[:, :STORED_MATCHES],
+            settings.occurrences or USUAL_SIZES[settings.descriptor][2],
+            lesson.random,
+        ),
         np.ones(len(codebook.entries), np.float32),
         (radius / stretch, radius * stretch, settings.scale_window),
         settings.scale_power,
@@ -108,12 +117,13 @@ def _local_masks(example: Example, squares: Floats) -> NDArray[np.uint16]:
 
 def _codebook(descriptors: list[NDArray[np.float16]], settings: ISM, lesson: Lesson) -> Codebook:
     lesson.report("Clustering", 0, 1)
+    entry_count, matches, _ = USUAL_SIZES[settings.descriptor]
     share = CLUSTERED * (36 / descriptors[0].shape[1]) ** 0.35 / sum(map(len, descriptors))
     values = np.concatenate(
         [each[lesson.random.random(len(each)) < share] for each in descriptors], dtype=np.float32
     )
     # With few features, entries must still be shared for the model to generalise.
-    most = max(1, min(settings.entries, len(values) // 4))
+    most = max(1, min(settings.entries or entry_count, len(values) // 4))
     labels, last = _core.cluster(values, settings.descriptor, settings.cluster_distance or 0, most)
     entries = np.zeros((labels.max() + 1, values.shape[1]), np.float32)
     np.add.at(entries, labels, values)
@@ -121,7 +131,7 @@ def _codebook(descriptors: list[NDArray[np.float16]], settings: ISM, lesson: Les
     lengths = np.bincount(labels) if is_chamfer else np.sqrt((entries**2).sum(axis=1)).clip(1e-6)
     # The floor is for drawn objects, whose features can all be copies.
     distance = settings.match_distance or max(MATCH_REACH * last, 0.5 if is_chamfer else 0.05)
-    return Codebook((entries / lengths[:, None]).astype(np.float32), settings.matches, distance)
+    return Codebook((entries / lengths[:, None]).astype(np.float32), settings.matches or matches, distance)
 
 
 def _links(matches: NDArray[np.int32], most: int, random: np.random.Generator) -> NDArray[np.uint32]:

@@ -1,7 +1,7 @@
 """A linear check on an ISM's hypotheses, learned against its own false ones.
 
 Votes add up local evidence, so clutter that is rich in the right parts gets many. The verifier sees the Shape
-Contexts on a grid over the whole box, and can also count edges against it.
+Contexts on a grid over the whole box, and can also count edges against it and correct the box.
 """
 
 import numpy as np
@@ -20,6 +20,9 @@ MOST_NEGATIVES = 16_000
 POSITIVES = 3000
 # How far positives are moved, in standard pixels and in octaves: about the error of a hypothesis.
 JITTER = (3.0, 3.0, 0.04)
+# Boxes that are this far out teach the verifier to correct them.
+MISPLACEMENT = (6.0, 10.0, 0.16)
+CORRECTION_PENALTY = 0.03
 NEGATIVE_IOU = 0.45
 FEWEST_FOR_A_POSE = 40
 FEWEST_NEGATIVES = 20
@@ -35,16 +38,20 @@ def learn_verifier(model: ISMModel, lesson: Lesson, mirrored: bool) -> Verifier 
     negatives = _negatives(model, squares, lesson)
     if len(negatives) < FEWEST_NEGATIVES:
         return None
-    positives = _positives(squares, lesson)
-    poses = _by_direction(positives) if mirrored and len(positives) >= 2 * FEWEST_FOR_A_POSE else [positives]
+    positives, _ = _samples(squares, JITTER, lesson)
+    misplaced, errors = _samples(squares, MISPLACEMENT, lesson)
+    poses = [np.arange(len(positives))]
+    if mirrored and len(positives) >= 2 * FEWEST_FOR_A_POSE:
+        poses = _by_direction(positives)
     fits = []
     for pose in poses:
         lesson.report("Training the verifier", len(fits), len(poses))
-        fits.append(fit_svm(np.concatenate(pose), negatives))
+        corrections = _fit_ridge(np.concatenate(misplaced[pose]), np.concatenate(errors[pose]))
+        fits.append([fit_svm(np.concatenate(positives[pose]), negatives), *corrections])
     return Verifier(squares, np.array(fits))
 
 
-def _by_direction(positives: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
+def _by_direction(positives: NDArray[np.uint8]) -> list[NDArray[np.int64]]:
     """The objects that face one way, and their mirror images, which are the second half of `positives`."""
     plain, mirrored = np.split(positives, 2)
     uneven = plain.mean(axis=1) - mirrored.mean(axis=1)
@@ -53,8 +60,7 @@ def _by_direction(positives: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
         # Each object turns to agree with the sum of the others.
         others = (signs[:, None] * uneven).sum(axis=0) - signs[:, None] * uneven
         signs = np.where((others * uneven).sum(axis=1) >= 0, 1.0, -1.0)
-    is_plain = (signs > 0)[:, None, None]
-    return [np.where(is_plain, plain, mirrored), np.where(is_plain, mirrored, plain)]
+    return [np.arange(len(plain)) + len(plain) * (signs == side) for side in (-1, 1)]
 
 
 def _grid(sizes: Sizes) -> Floats:
@@ -67,15 +73,33 @@ def _rounded(values: Floats) -> NDArray[np.uint8]:
     return np.round(values * LEVELS).astype(np.uint8)
 
 
-def _positives(squares: Floats, lesson: Lesson) -> NDArray[np.uint8]:
-    """Shaped (examples, copies, values)."""
-    copies, height, rows = min(-(-POSITIVES // len(lesson.examples)), 16), lesson.sizes.height, []
+def _samples(squares: Floats, jitter: tuple[float, ...], lesson: Lesson) -> tuple[NDArray[np.uint8], Floats]:
+    """Values at boxes near the objects, shaped (examples, copies, values), and the moves back to the objects."""
+    copies, height = min(-(-POSITIVES // len(lesson.examples)), 16), lesson.sizes.height
+    rows, errors = [], []
     for example in lesson.each_example("Sampling objects"):
-        moves = lesson.random.normal(0, JITTER, (copies, 3))
-        boxes = around(example.centre + moves[:, :2], np.exp2(moves[:, 2:]) * [example.width, height])
+        moves = lesson.random.normal(0, jitter, (copies, 3))
+        scales = np.exp2(moves[:, 2:])
+        boxes = around(example.centre + moves[:, :2], scales * [example.width, height]).astype(np.float32)
         space = _core.ScaleSpace(_core.Frame(example.pixels, False), 1.0)
-        rows.append(_rounded(grid_descriptors(space, squares, boxes.astype(np.float32), height)))
-    return np.array(rows)
+        rows.append(_rounded(grid_descriptors(space, squares, boxes, height)))
+        aspects = np.full(copies, np.log2(example.width / height))
+        errors.append(np.column_stack([-moves[:, :2] / scales / height, aspects - moves[:, 2], -moves[:, 2]]))
+    return np.array(rows), np.array(errors, np.float32)
+
+
+def _fit_ridge(rows: NDArray[np.uint8], targets: Floats) -> Floats:
+    """For each column of `targets`, weights for values / `LEVELS` and then a bias."""
+    rows = _with_ones(rows)
+    ridge = np.diag(np.append(np.full(rows.shape[1] - 1, CORRECTION_PENALTY), 0)) * LEVELS**2
+    fit = np.linalg.solve(
+        _gram(rows) / len(rows) + ridge, rows.T @ np.round(targets * 4096.0, 0).astype(float) / len(rows)
+    )
+    return np.asarray(np.round(fit.T * LEVELS * 16) / 65536, np.float32)
+
+
+def _with_ones(rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return np.pad(rows, ((0, 0), (0, 1)), constant_values=LEVELS)
 
 
 def _negatives(model: ISMModel, squares: Floats, lesson: Lesson) -> NDArray[np.uint8]:
@@ -94,7 +118,7 @@ def fit_svm(positives: NDArray[np.uint8], negatives: NDArray[np.uint8]) -> Float
 
     Each of Newton's steps is ridge regression on the samples inside the margin (Keerthi and DeCoste, 2005).
     """
-    classes = [np.pad(rows, ((0, 0), (0, 1)), constant_values=LEVELS) for rows in (positives, negatives)]
+    classes = [_with_ones(positives), _with_ones(negatives)]
     length = classes[0].shape[1]
     ridge = np.diag(np.append(np.full(length - 1, PENALTY), PENALTY / 100)) * LEVELS**2
     inside = [np.zeros(len(rows), bool) for rows in classes]

@@ -43,7 +43,7 @@ impl Matcher {
         Ok(Self(shape::Matcher::new(templates, edge_threshold)?))
     }
 
-    /// Rows of x, y, template and distance.
+    /// Rows of x, y, template, distance and distance by chance.
     fn search<'py>(
         &self,
         py: Python<'py>,
@@ -54,8 +54,8 @@ impl Matcher {
         let fits = py.detach(|| self.0.search(&frame.0, area(within), limit))?;
         matrix(
             py,
-            fits.iter().flat_map(|f| [f.x, f.y, f.template as f32, f.distance]).collect(),
-            [fits.len(), 4],
+            fits.iter().flat_map(|f| [f.x, f.y, f.template as f32, f.distance, f.chance]).collect(),
+            [fits.len(), 5],
         )
     }
 }

@@ -26,6 +26,8 @@ pub struct Fit {
     pub y: f32,
     pub template: usize,
     pub distance: f32,
+    /// The same with every orientation turned by a right angle: what the clutter there gives by chance.
+    pub chance: f32,
 }
 
 pub struct Matcher {
@@ -105,6 +107,12 @@ impl Matcher {
                                 y: area.y + area.step * ((y + row) as f32 + 0.5 * size[1] as f32),
                                 template: template.into(),
                                 distance: f32::from(sum) / unit,
+                                chance: self.crosswise(
+                                    &fine,
+                                    area.rows,
+                                    template.into(),
+                                    [x + column, y + row],
+                                ) / unit,
                             });
                         }
                     }
@@ -113,6 +121,16 @@ impl Matcher {
             fits
         })?;
         Ok(fits.concat())
+    }
+
+    fn crosswise(&self, fine: &Maps, height: usize, template: usize, [x, y]: [usize; 2]) -> f32 {
+        let length = self.templates.length;
+        let distance = |point: &[u8; 3]| {
+            let [column, row, plane] = point.map(usize::from);
+            let plane = (plane + ORIENTATIONS / 2) % ORIENTATIONS;
+            u16::from(fine.data[(plane * height + y + row) * fine.stride + x + column])
+        };
+        self.templates.points[template * length..][..length].iter().map(distance).sum::<u16>().into()
     }
 
     /// The maps for every place, and those for the coarse grid. There each of the four phases of a point's
