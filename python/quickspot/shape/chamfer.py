@@ -23,7 +23,7 @@ NEAR_LIMIT = 3.5
 
 
 class TemplateSearch:
-    """Fits are rows of centre x, centre y, template, distance, distance by chance, and a template pixel's side."""
+    """Fits are rows of x, y, template, distance, distance by chance, and the side of a template's pixel."""
 
     def __init__(self, silhouettes: Silhouettes) -> None:
         masks, widths = silhouettes.masks, silhouettes.widths

@@ -25,7 +25,7 @@ NEIGHBOUR_ZOOMS = (0.8, 1.1)
 
 
 def crowded(pixels: Image, boxes: Boxes, ignore: Boxes, lesson: Lesson) -> tuple[Image, Boxes, Boxes]:
-    """A grey copy with more objects in front, its boxes and its ignore regions, which hold the hidden ones."""
+    """A grey copy with more objects in front, its boxes, and its ignore regions with the hidden ones."""
     canvas, random, sizes = grey_of(pixels).astype(np.float32), lesson.random, lesson.sizes
     size = np.array(canvas.shape[::-1])
     tallest = min(sizes.max_height, size[1], size[0] * sizes.height / sizes.width)
@@ -38,7 +38,7 @@ def crowded(pixels: Image, boxes: Boxes, ignore: Boxes, lesson: Lesson) -> tuple
         areas.append(np.count_nonzero(owners == number))
     pasted = []
     for height in np.geomspace(sizes.min_height, tallest, 16)[random.integers(16, size=PASTED)]:
-        example = lesson.examples[random.integers(len(lesson.examples))]
+        example = lesson.examples[int(random.integers(len(lesson.examples)))]
         extent = np.array([example.width * height / sizes.height, height])
         pasted.append((example, extent, extent / 2 + random.random(2) * (size - extent)))
     for example, extent, centre in sorted(pasted, key=lambda each: each[2][1] + each[1][1] / 2):
@@ -57,7 +57,7 @@ def with_neighbours(lesson: Lesson) -> Lesson:
     examples, random = list(lesson.examples), lesson.random
     first = random.random(len(examples) // 2) < 0.5
     for index in np.flatnonzero(np.append(first, ~first)):
-        example, other = examples[index], lesson.examples[random.integers(len(examples))]
+        example, other = examples[index], lesson.examples[int(random.integers(len(examples)))]
         across = random.choice([-1, 1]) * random.uniform(*NEIGHBOUR_WIDTHS) * lesson.sizes.width
         centre = example.centre + np.array([across, random.normal(0, NEIGHBOUR_RISE * lesson.sizes.height)])
         figure, mask = other.placed(

@@ -43,7 +43,7 @@ def learn_verifier(model: ISMModel, lesson: Lesson, mirrored: bool) -> Verifier 
     poses = [np.arange(len(positives))]
     if mirrored and len(positives) >= 2 * FEWEST_FOR_A_POSE:
         poses = _by_direction(positives)
-    fits = []
+    fits: list[list[Floats]] = []
     for pose in poses:
         lesson.report("Training the verifier", len(fits), len(poses))
         corrections = _fit_ridge(np.concatenate(misplaced[pose]), np.concatenate(errors[pose]))
@@ -74,7 +74,7 @@ def _rounded(values: Floats) -> NDArray[np.uint8]:
 
 
 def _samples(squares: Floats, jitter: tuple[float, ...], lesson: Lesson) -> tuple[NDArray[np.uint8], Floats]:
-    """Values at boxes near the objects, shaped (examples, copies, values), and the moves back to the objects."""
+    """Values at boxes near the objects, shaped (examples, copies, values), and the moves back to them."""
     copies, height = min(-(-POSITIVES // len(lesson.examples)), 16), lesson.sizes.height
     rows, errors = [], []
     for example in lesson.each_example("Sampling objects"):
@@ -114,7 +114,7 @@ def _negatives(model: ISMModel, squares: Floats, lesson: Lesson) -> NDArray[np.u
 
 
 def fit_svm(positives: NDArray[np.uint8], negatives: NDArray[np.uint8]) -> Floats:
-    """Weights for values / `LEVELS`, and then a bias, that minimise the squared hinge loss of both classes alike.
+    """Weights for values / `LEVELS`, then a bias, that minimise the squared hinge loss of both classes.
 
     Each of Newton's steps is ridge regression on the samples inside the margin (Keerthi and DeCoste, 2005).
     """
