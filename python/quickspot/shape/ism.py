@@ -25,7 +25,7 @@ VERIFIER_GAIN = 0.85
 CHAMFER_GAIN = -0.5
 USUAL_CHAMFER_DISTANCE = 2.0
 # Cells along the mean side of a box, in the map that its mask comes from.
-MASK_CELLS = 64
+MASK_CELLS = 52
 OVERLAP = (0.4, 0.7, 0.0)
 # MDL can leave two hypotheses that each explain a part of one object; their boxes nearly coincide.
 DOUBLES = (0.7, 1.0, 0.0)

@@ -46,14 +46,15 @@ def refined(
     bins, count = _colour_bins(image, corner, cell, share.shape)
     axis = int(share.shape[1] > share.shape[0])
     position = np.indices(share.shape)[axis] * (BANDS - 1) / share.shape[axis]
-    first, later = bins + count * position.astype(int), position % 1
+    first, later = bins + count * position.astype(int), (position % 1).astype(np.float32)
+    second, earlier = first + count, 1 - later
 
     def likelihood(weights: Floats) -> Floats:
-        counts = np.bincount(first.ravel(), (weights * (1 - later)).ravel(), BANDS * count)
-        counts += np.bincount(first.ravel() + count, (weights * later).ravel(), BANDS * count)
+        counts = np.bincount(first.ravel(), (weights * earlier).ravel(), BANDS * count)
+        counts += np.bincount(second.ravel(), (weights * later).ravel(), BANDS * count)
         bands = counts.reshape(BANDS, count) + 0.5
-        shares = (bands / (bands.sum(axis=1, keepdims=True) - 0.5 * count + 1)).ravel()
-        return np.asarray(shares[first] * (1 - later) + shares[first + count] * later, np.float32)
+        shares = (bands / (bands.sum(axis=1, keepdims=True) - 0.5 * count + 1)).ravel().astype(np.float32)
+        return np.asarray(shares[first] * earlier + shares[second] * later, np.float32)
 
     chance = DOUBT + (1 - 2 * DOUBT) * share
     odds = prior = np.log(chance / (1 - chance)) + BIAS

@@ -26,6 +26,8 @@ from .train_ism import train_ism
 HELD_OUT_PIXELS = 20e6
 # Raw scores are spread this much less than log-odds, and `fit_logistic` leans toward a slope of 1.
 SPREAD = 3.0
+# The best boxes are fitted, this many for each object: a long tail of lucky hits would flatten the slope.
+FITTED, FEWEST_FITTED = 2, 40
 
 
 def train_shape(
@@ -70,8 +72,9 @@ def _calibrate(model: ISMModel | ChamferModel, lesson: Lesson) -> tuple[tuple[fl
     for scene in lesson.scenes("Scoring held-out images", HELD_OUT_PIXELS):
         plain.append(judged(*scene))
         crowds.append(judged(*crowded(*scene, lesson)))
-    scores, outcomes, _ = zip(*plain, *crowds, strict=True)
-    slope, shift = fit_logistic(np.concatenate(scores), np.concatenate(outcomes) == HIT)
+    scores, outcomes, counts = zip(*plain, *crowds, strict=True)
+    best = np.argsort(-np.concatenate(scores), kind="stable")[: max(FITTED * sum(counts), FEWEST_FITTED)]
+    slope, shift = fit_logistic(np.concatenate(scores)[best], np.concatenate(outcomes)[best] == HIT)
     scores, outcomes, counts = zip(*plain, strict=True)
     curve = Curve.of(
         slope * np.concatenate(scores) + shift, np.concatenate(outcomes), max(sum(counts), 1), len(plain)
