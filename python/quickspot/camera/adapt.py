@@ -7,6 +7,7 @@ from ..data.paths import PathLike
 from ..data.sources import Source
 from ..detector import Detector
 from ..images import Image
+from ..model import BoostedModel
 from ..training.train import Progress
 
 FEWEST_OBJECTS = 20
@@ -52,7 +53,10 @@ def adapt(
 
     if not isinstance(detector, Detector):
         raise TypeError(f"adapt needs a Detector, as load gives, not {type(detector).__name__}")
-    selectors = selectors_of(detector.record.model)
+    base = detector.record.model
+    if not isinstance(base, BoostedModel):
+        raise ValueError("only boosted detectors adapt; train a shape model on the camera's video instead")
+    selectors = selectors_of(base)
     if negatives_only and not selectors:
         raise ValueError("negatives_only is for selectors, and this detector has trees")
     if object_height is not None and not (calibration and 0 < object_height < np.inf):
@@ -73,7 +77,7 @@ def adapt(
         footage, behind = on_new_ground(footage, behind, range(len(behind)), random)
     scenes = Scenes.read(footage, SETTINGS, random, report, behind)
 
-    base = without_correction(detector.record.model)
+    base = without_correction(base)
     if annotations is None:
         seen = sightings(base, scenes, report)
         seen = emboldened(seen) if selectors else seen

@@ -6,10 +6,13 @@ mod boxes;
 mod camera;
 mod convert;
 mod features;
+mod keypoints;
 mod motion;
 mod runtime;
 mod scan;
 mod selectors;
+mod shape;
+mod shape_chamfer;
 mod trees;
 mod weak;
 
@@ -23,5 +26,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     selectors::register(module)?;
     features::register(module)?;
     weak::register(module)?;
+    keypoints::register(module)?;
+    shape::register(module)?;
+    shape_chamfer::register(module)?;
     runtime::register(module)
 }

@@ -1,4 +1,4 @@
-"""Each training method's settings. `--set KEY=VALUE` takes their field names."""
+"""The settings of the boosted methods."""
 
 import dataclasses
 import math
@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
-from .camera.flow import check_method
+from ..camera.flow import check_method
+from ..keypoints import DESCRIPTORS, DETECTORS
+
+from .method import Method, among, within
 
 APPEARANCE = ("colour", "haar", "hog", "lbp", "covariance")
 MOTION = ("mbh", "imh")
@@ -17,52 +20,20 @@ OF_FIXED_CAMERAS = (*MOTION, "background")
 FAMILIES = (*APPEARANCE, *OF_FIXED_CAMERAS)
 # What drawing and ranking a pool takes at its peak.
 BYTES_PER_FEATURE, MOST_POOL_BYTES = 256, 4 << 30
-TRUTHS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
-
-
-def within(default: Any, low: float, high: float) -> Any:
-    return dataclasses.field(default=default, metadata={"range": (low, high)})
-
-
-def among(*choices: str) -> Any:
-    """The first is the default."""
-    return dataclasses.field(default=choices[0], metadata={"choices": choices})
 
 
 @dataclass(frozen=True, kw_only=True)
-class Boosted:
-    """What the boosted methods share. None means that the value comes from the data.
+class Boosted(Method):
+    """What the boosted methods share.
 
     features: the feature families to choose from; by default the method's own.
-    fixed_camera: the images are one camera's frames. The model gets its ground plane and its background.
     flow: where the motion families get their optical flow: dis, farneback, huber_l1, or given (your own).
-    mirror: also train on mirror images. Turn it off for handed objects.
-    rotate: also train on copies turned by up to this many degrees either way.
-    min_height, max_height: the object heights, in pixels, that the detector seeks.
-    held_out: the share of the images kept back to calibrate and score the detector.
-    refit: after that, train again on all the images. By default only small data sets are.
     """
 
-    name: ClassVar[str]
+    usual_features: ClassVar[tuple[str, ...]]
 
     features: tuple[str, ...] = ()
-    fixed_camera: bool = False
     flow: str = "dis"
-    mirror: bool = True
-    rotate: float = within(0.0, 0, 180)
-    min_height: float | None = within(None, 4, 32768)
-    max_height: float | None = within(None, 4, 32768)
-    held_out: float | None = within(None, 0, 0.5)
-    refit: bool | None = None
 
     def __post_init__(self) -> None:
         names = self.features.replace(",", " ").split() if isinstance(self.features, str) else self.features
@@ -74,12 +45,8 @@ class Boosted:
         object.__setattr__(self, "features", tuple(name for name in FAMILIES if name in chosen))
         if chosen & set(OF_FIXED_CAMERAS):
             object.__setattr__(self, "fixed_camera", True)
-        hints = get_type_hints(type(self))
-        for field in dataclasses.fields(self):
-            _check(field, hints[field.name], getattr(self, field.name))
+        super().__post_init__()
         check_method(self.flow)
-        if self.min_height and self.max_height and self.min_height > self.max_height:
-            raise ValueError(f"min_height ({self.min_height}) is above max_height ({self.max_height})")
 
     def usual_features(self) -> tuple[str, ...]:
         raise TypeError("use a method's settings, such as Trees or Selectors")
@@ -88,14 +55,6 @@ class Boosted:
     def flow_in_use(self) -> str | None:
         """`flow`, if any of the features needs it."""
         return self.flow if set(self.features) & set(MOTION) else None
-
-    def as_text(self) -> tuple[str, ...]:
-        """KEY=VALUE for the method and each setting."""
-        values = {"method": self.name} | dataclasses.asdict(self)
-        return tuple(
-            f"{key}={','.join(map(str, value)) if isinstance(value, tuple) else value}".lower()
-            for key, value in values.items()
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +112,6 @@ class Selectors(Boosted):
     """
 
     name: ClassVar[str] = "selectors"
-    usual_features: ClassVar[tuple[str, ...]] = ("haar", "hog")
 
     selectors: int = within(30, 1, 1024)
     weak_per_selector: int = within(20, 1, 256)
@@ -199,63 +157,10 @@ class Selectors(Boosted):
         if self.lbp_points > 8 and self.lbp_mapping == "plain":
             raise ValueError(f"lbp_mapping=plain takes at most 8 lbp_points, not {self.lbp_points}")
 
+    def usual_features(self) -> tuple[str, ...]:
+        return ("haar", "hog", "background") if self.fixed_camera else ("haar", "hog")
+
     @property
     def window_size(self) -> tuple[int, int] | None:
         sides = re.fullmatch(r"(\d{1,9})x(\d{1,9})", (self.window or "").lower())
         return (int(sides[1]), int(sides[2])) if sides else None
-
-
-METHODS: dict[str, type[Boosted]] = {method.name: method for method in (Trees, Selectors)}
-
-
-def parse_settings(method_name: str, values: Mapping[str, str]) -> Boosted:
-    """A method's settings from text, as the command line gives them."""
-    method = METHODS.get(method_name.lower())
-    if method is None:
-        raise ValueError(f"the method must be one of {', '.join(METHODS)}, not {method_name!r}")
-    hints = get_type_hints(method)
-    names = [field.name for field in dataclasses.fields(method)]
-    parsed = {}
-    for key, text in values.items():
-        name = key.strip().lower().replace("-", "_")
-        if name not in names:
-            raise ValueError(f"{method.name} has no setting {key!r}; it has {', '.join(names)}")
-        parsed[name] = _parse(name, hints[name], text.strip())
-    return method(**parsed)
-
-
-def _kinds(hint: Any) -> tuple[Any, ...]:
-    return (tuple,) if get_origin(hint) is tuple else get_args(hint) or (hint,)
-
-
-_DESCRIPTIONS = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    tuple: "a list",
-}
-
-
-def _parse(name: str, hint: Any, text: str) -> Any:
-    kind, *optional = _kinds(hint)
-    if optional and text.lower() == "none":
-        return None
-    try:
-        return TRUTHS[text.lower()] if kind is bool else text if kind is tuple else kind(text)
-    except (KeyError, ValueError):
-        raise ValueError(f"{name} must be {_DESCRIPTIONS[kind]}, not {text!r}") from None
-
-
-def _check(field: "dataclasses.Field[Any]", hint: Any, value: Any) -> None:
-    kind, *optional = _kinds(hint)
-    if value is None and optional:
-        return
-    if not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
-        raise TypeError(f"{field.name} must be {_DESCRIPTIONS[kind]}, not {value!r}")
-    if value not in field.metadata.get("choices", [value]):
-        raise ValueError(f"{field.name} must be one of {', '.join(field.metadata['choices'])}, not {value!r}")
-    if "range" in field.metadata:
-        low, high = field.metadata["range"]
-        if not low <= value <= high:
-            raise ValueError(f"{field.name} must be {low} to {high}, not {value}")

@@ -1,0 +1,48 @@
+"""Each training method's settings. `--set KEY=VALUE` takes their field names."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+
+from ..camera.flow import check_method
+from ..keypoints import DESCRIPTORS, DETECTORS
+
+from .boosted import FAMILIES, MOTION, Boosted, Selectors, Trees
+from .method import Method, from_text
+from .shape import ISM, Chamfer, ShapeMethod
+
+__all__ = [
+    "FAMILIES",
+    "ISM",
+    "METHODS",
+    "MOTION",
+    "Boosted",
+    "Chamfer",
+    "Method",
+    "Selectors",
+    "ShapeMethod",
+    "Trees",
+    "parse_settings",
+]
+
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Trees, Selectors, ISM, Chamfer)}
+
+
+def parse_settings(method_name: str, values: Mapping[str, str]) -> Method:
+    """A method's settings from text, as the command line gives them."""
+    method = METHODS.get(method_name.lower())
+    if method is None:
+        raise ValueError(f"the method must be one of {', '.join(METHODS)}, not {method_name!r}")
+    hints = get_type_hints(method)
+    names = [field.name for field in dataclasses.fields(method)]
+    parsed = {}
+    for key, text in values.items():
+        name = key.strip().lower().replace("-", "_")
+        if name not in names:
+            raise ValueError(f"{method.name} has no setting {key!r}; it has {', '.join(names)}")
+        parsed[name] = from_text(name, hints[name], text.strip())
+    return method(**parsed)

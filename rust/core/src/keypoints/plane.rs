@@ -1,0 +1,188 @@
+//! A grey image in floats, with Gaussian blur and bilinear sampling. Its border repeats for ever.
+
+use std::cell::RefCell;
+
+use crate::frame::{Channel, Frame};
+use crate::{Result, ensure, threads, with_simd};
+
+const BAND_ROWS: usize = 64;
+/// A scale space takes about 40 bytes a pixel.
+const MAX_PIXELS: f32 = 5e7;
+/// The values in the smallest buffer worth keeping, and in all that a thread keeps (32 MB).
+const LEAST_SPARE: usize = 1 << 13;
+const MOST_SPARE: usize = 1 << 23;
+
+#[derive(Default)]
+pub struct Plane {
+    pub data: Vec<f32>,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// `columns` by `rows` square cells of side `step`, from the corner (`x`, `y`).
+#[derive(Clone, Copy, Debug)]
+pub struct Area {
+    pub x: f32,
+    pub y: f32,
+    pub step: f32,
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Area {
+    /// All of a frame, enlarged `zoom` times.
+    pub fn whole(frame: &Frame, zoom: f32) -> Result<Self> {
+        ensure!(zoom.is_finite() && zoom > 1e-6, "the zoom must be above 0, not {zoom}");
+        let [columns, rows] =
+            [frame.width(), frame.height()].map(|side| (side as f32 * zoom).round().max(1.0));
+        ensure!(
+            columns * rows <= MAX_PIXELS,
+            "this would search {columns}x{rows} pixels, which is too many: raise min_height or shrink the image"
+        );
+        Ok(Self { x: 0.0, y: 0.0, step: 1.0 / zoom, columns: columns as usize, rows: rows as usize })
+    }
+}
+
+thread_local! {
+    /// The buffers of dropped planes. Fresh memory from the system costs about as much as blurring it.
+    static SPARE: RefCell<Vec<Vec<f32>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Drop for Plane {
+    fn drop(&mut self) {
+        let data = std::mem::take(&mut self.data);
+        if (LEAST_SPARE..MOST_SPARE / 4).contains(&data.capacity()) {
+            // A thread that is ending has no use for it.
+            let _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                spare.push(data);
+                while spare.iter().map(Vec::capacity).sum::<usize>() > MOST_SPARE {
+                    spare.remove(0);
+                }
+            });
+        }
+    }
+}
+
+impl Plane {
+    /// A plane with no values yet, and room for all of them.
+    pub fn empty(width: usize, height: usize) -> Self {
+        let length = width * height;
+        let data = SPARE.with_borrow_mut(|spare| {
+            let fitting = spare.iter().rposition(|data| (length..2 * length).contains(&data.capacity()));
+            fitting.map(|index| spare.remove(index))
+        });
+        let mut data = data.unwrap_or_else(|| Vec::with_capacity(length));
+        data.clear();
+        Self { data, width, height }
+    }
+
+    /// The luma at the centres of the cells, read from the halving in which they are under two pixels apart.
+    pub fn of_frame(frame: &Frame, area: Area) -> Self {
+        let mut plane = Self::empty(area.columns, area.rows);
+        if let Some(octave) = frame.octave(Channel::Luma, area.step.into()) {
+            let unit = (1u32 << octave.halvings) as f32;
+            let area = Area { x: area.x / unit, y: area.y / unit, step: area.step / unit, ..area };
+            with_simd!(_ => plane.sample(octave.data, [octave.width, octave.height], area));
+        }
+        plane
+    }
+
+    /// Becomes the bilinear samples of `source` at the centres of the cells.
+    #[inline(always)]
+    pub fn sample<T: Copy + Into<f32>>(&mut self, source: &[T], [width, height]: [usize; 2], area: Area) {
+        let tap = |corner: f32, index: usize, pixels: usize| {
+            let position = (corner + area.step * (index as f32 + 0.5) - 0.5).clamp(0.0, (pixels - 1) as f32);
+            (position as u32 as usize, position - (position as u32) as f32)
+        };
+        (self.width, self.height) = (area.columns, area.rows);
+        self.data.resize(area.columns * area.rows, 0.0);
+        let taps: Vec<_> = (0..area.columns).map(|x| tap(area.x, x, width)).collect();
+        let first = taps[0].0;
+        let span = (taps[area.columns - 1].0 + 2).min(width) - first;
+        // The last pixel of a row reads one more, with no weight.
+        let mut blended = vec![0.0; span.next_multiple_of(16) + 1];
+        for (y, target) in self.data.chunks_exact_mut(area.columns).enumerate() {
+            let (row, weight) = tap(area.y, y, height);
+            let upper = &source[row * width + first..];
+            let lower = &source[(row + 1).min(height - 1) * width + first..];
+            let blend = |upper: T, lower: T| upper.into() + (lower.into() - upper.into()) * weight;
+            // Whole vectors, which may run on into the next row, and then what the source has no room for.
+            let vectors = blended.as_chunks_mut::<16>().0.iter_mut();
+            for ((values, upper), lower) in
+                vectors.zip(upper.as_chunks::<16>().0).zip(lower.as_chunks::<16>().0)
+            {
+                let (upper, lower) = (*upper, *lower);
+                for lane in 0..16 {
+                    values[lane] = blend(upper[lane], lower[lane]);
+                }
+            }
+            for x in lower.len() / 16 * 16..span {
+                blended[x] = blend(upper[x], lower[x]);
+            }
+            for (value, &(column, weight)) in target.iter_mut().zip(&taps) {
+                let pair = &blended[column - first..][..2];
+                *value = pair[0] + (pair[1] - pair[0]) * weight;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> &[f32] {
+        &self.data[y * self.width..][..self.width]
+    }
+
+    /// A plane of the same size, which `fill(first_row, rows)` writes in bands.
+    pub fn in_bands(&self, fill: impl Fn(usize, &mut [f32]) + Sync) -> Result<Self> {
+        let mut plane = Self::empty(self.width, self.height);
+        plane.data.resize(self.data.len(), 0.0);
+        let bands = plane.data.chunks_mut(BAND_ROWS * self.width).enumerate();
+        threads::map(bands, |(band, rows)| fill(band * BAND_ROWS, rows))?;
+        Ok(plane)
+    }
+
+    /// The kernel is cut off at three deviations.
+    pub fn blurred(&self, sigma: f32) -> Result<Self> {
+        let bell = |offset: usize| (-0.5 * (offset as f32 / sigma).powi(2)).exp();
+        let mut taps: Vec<f32> = (0..=(3.0 * sigma).ceil() as usize).map(bell).collect();
+        let total = 2.0 * taps.iter().sum::<f32>() - taps[0];
+        taps.iter_mut().for_each(|tap| *tap /= total);
+        self.in_bands(|top, rows| with_simd!(_ => self.blur_band(&taps, top, rows)))
+    }
+
+    #[inline(always)]
+    fn blur_band(&self, taps: &[f32], top: usize, rows: &mut [f32]) {
+        let (radius, width) = (taps.len() - 1, self.width);
+        let mut padded = vec![0.0; width + 2 * radius];
+        for (y, target) in (top..).zip(rows.chunks_exact_mut(width)) {
+            convolve(&mut padded[radius..][..width], taps, |offset| {
+                [self.row(y.saturating_sub(offset)), self.row((y + offset).min(self.height - 1))]
+            });
+            let ends = [padded[radius], padded[radius + width - 1]];
+            padded[..radius].fill(ends[0]);
+            padded[radius + width..].fill(ends[1]);
+            convolve(target, taps, |offset| [&padded[radius - offset..], &padded[radius + offset..]]);
+        }
+    }
+
+    /// Every second pixel of every second row, from the first.
+    pub fn decimated(&self) -> Self {
+        let mut half = Self::empty(self.width.div_ceil(2), self.height.div_ceil(2));
+        (0..half.height).for_each(|y| half.data.extend(self.row(2 * y).chunks(2).map(|pair| pair[0])));
+        half
+    }
+}
+
+/// A symmetric filter: `sides(offset)` are the values that lie `offset` before and after the targets.
+#[inline(always)]
+fn convolve<'a>(target: &mut [f32], taps: &[f32], sides: impl Fn(usize) -> [&'a [f32]; 2]) {
+    for (value, centre) in target.iter_mut().zip(sides(0)[0]) {
+        *value = centre * taps[0];
+    }
+    for (offset, &tap) in taps.iter().enumerate().skip(1) {
+        let [before, after] = sides(offset);
+        for ((value, before), after) in target.iter_mut().zip(before).zip(after) {
+            *value += (before + after) * tap;
+        }
+    }
+}
