@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ..boxes import Boxes
 from ..data.dataset import Dataset, LabelledImage
 from ..images import Image
 
@@ -33,7 +33,9 @@ def on_new_ground(
     return replace(footage, images=images), behind
 
 
-def _moved(image: LabelledImage, pixels: Image, old: Image, new: Image, shift: Boxes) -> LabelledImage:
+def _moved(
+    image: LabelledImage, pixels: Image, old: Image, new: Image, shift: NDArray[np.int64]
+) -> LabelledImage:
     pixels = np.ascontiguousarray(np.broadcast_to(pixels, old.shape))
     difference = np.maximum.reduce(cv2.split(cv2.absdiff(pixels, old)))
     share = ((difference.astype(np.float32) - BLEND[0]) / (BLEND[1] - BLEND[0])).clip(0, 1)

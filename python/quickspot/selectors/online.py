@@ -50,10 +50,10 @@ class OnlineSelectors:
     def __init__(self, detector: Detector) -> None:
         if not isinstance(detector, Detector):
             raise TypeError(f"OnlineSelectors needs a Detector, not {type(detector).__name__}")
-        classifier = selectors_of(detector.record.model)
-        if classifier is None:
+        model = detector.record.model
+        if not isinstance(model, BoostedModel) or (classifier := selectors_of(model)) is None:
             raise ValueError("only selectors learn online: train the detector with Selectors()")
-        self._record, self._classifier = detector.record, classifier
+        self._record, self._model, self._classifier = detector.record, model, classifier
 
     def update(
         self,
@@ -85,5 +85,5 @@ class OnlineSelectors:
 
     def detector(self) -> Detector:
         """A new detector, of all that was learnt so far."""
-        model = with_selectors(self._record.model, self._classifier)
+        model = with_selectors(self._model, self._classifier)
         return Detector(replace(self._record, model=model, held_out=None))

@@ -1,15 +1,8 @@
 """Each training method's settings. `--set KEY=VALUE` takes their field names."""
 
 import dataclasses
-import math
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, ClassVar, get_args, get_origin, get_type_hints
-
-from ..camera.flow import check_method
-from ..keypoints import DESCRIPTORS, DETECTORS
+from typing import get_type_hints
 
 from .boosted import FAMILIES, MOTION, Boosted, Selectors, Trees
 from .method import Method, from_text

@@ -1,16 +1,11 @@
 """The settings of the boosted methods."""
 
-import dataclasses
 import math
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+from typing import ClassVar
 
 from ..camera.flow import check_method
-from ..keypoints import DESCRIPTORS, DETECTORS
-
 from .method import Method, among, within
 
 APPEARANCE = ("colour", "haar", "hog", "lbp", "covariance")
@@ -29,8 +24,6 @@ class Boosted(Method):
     features: the feature families to choose from; by default the method's own.
     flow: where the motion families get their optical flow: dis, farneback, huber_l1, or given (your own).
     """
-
-    usual_features: ClassVar[tuple[str, ...]]
 
     features: tuple[str, ...] = ()
     flow: str = "dis"

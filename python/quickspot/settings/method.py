@@ -1,15 +1,9 @@
 """The settings that every method has, and how any setting is declared, checked and read from text."""
 
 import dataclasses
-import math
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
-
-from ..camera.flow import check_method
-from ..keypoints import DESCRIPTORS, DETECTORS
 
 TRUTHS = {
     "true": True,

@@ -1,16 +1,9 @@
 """The settings of the methods that learn from masks."""
 
-import dataclasses
-import math
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+from typing import ClassVar
 
-from ..camera.flow import check_method
 from ..keypoints import DESCRIPTORS, DETECTORS
-
 from .method import Method, among, within
 
 
