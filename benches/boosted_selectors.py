@@ -13,7 +13,7 @@ import quickspot as qs
 from accuracy import TESTS, TRAINING, Split
 from common import argument_parser, opencv_hog, timing_frames
 from quickspot.images import Image
-from quickspot.settings import APPEARANCE, FAMILIES
+from quickspot.settings.boosted import APPEARANCE, FAMILIES
 
 WEAK = ("nearest_neighbour", "random_vector", "fisher")
 CAMERAS = {
