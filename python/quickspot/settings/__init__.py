@@ -4,11 +4,12 @@ import dataclasses
 from collections.abc import Mapping
 from typing import get_type_hints
 
-from .boosted import FAMILIES, MOTION, Boosted, Selectors, Trees
+from .boosted import APPEARANCE, FAMILIES, MOTION, Boosted, Selectors, Trees
 from .method import Method, from_text
 from .shape import ISM, Chamfer, ShapeMethod
 
 __all__ = [
+    "APPEARANCE",
     "FAMILIES",
     "ISM",
     "METHODS",
