@@ -1,6 +1,6 @@
 """Adapting trees: a last stage, trained on one scene, that corrects the score by a bounded amount."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..model import BoostedModel, Planes, Refiner, Stage, Suppression, TreeClassifier
 from ..settings import Trees
@@ -14,30 +14,39 @@ from ..training.refinement import habit_of_labels
 from .haste import hastened
 
 SETTINGS = Trees(features=("colour", "haar", "hog", "background"))
-RECIPE = Recipe(trees=256, depth=3, shrinkage=0.15, candidates=128, working_set=1500, enough_loss=1e-3)
-# Real labels have the hard cases in them, which take more trees.
-RECIPE_LABELLED = replace(RECIPE, trees=768, enough_loss=1e-4)
 POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
-JITTER = Jitter(0.4, 0.05, 0.05)
-# The most that the correction changes the log-odds: a detector's own labels earn less trust than real ones.
-REACH_UNLABELLED, REACH_LABELLED = 2.0, 2.5
+
+
+@dataclass(frozen=True)
+class Trust:
+    """How closely the correction follows its labels. `reach` is the most that it changes the log-odds."""
+
+    recipe: Recipe
+    jitter: Jitter
+    reach: float
+
+
+RECIPE = Recipe(trees=256, depth=3, shrinkage=0.15, candidates=128, working_set=1500, enough_loss=1e-3)
+IN_OWN_LABELS = Trust(RECIPE, Jitter(0.4, 0.05, 0.05), reach=2.0)
+# Real labels have the hard cases in them, which take more trees, and they bring a jitter of their own.
+IN_REAL_LABELS = Trust(replace(RECIPE, trees=768, enough_loss=1e-4), Jitter(0.25, 0.03, 0.05), reach=2.5)
 
 
 def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool) -> BoostedModel:
+    trust = IN_REAL_LABELS if labelled else IN_OWN_LABELS
     window = job.objects.window(2, job.objects.usual_height, margin=2)
     planes = Planes(window, plane_names(SETTINGS.features, job.scenes.has_colour, cheap=True))
     positives = pick_objects(job, POSITIVES, MOST_COPIES)
-    learner = Learner(job, replace(SETTINGS, mirror=mirror), planes, positives, JITTER, 2 * NEGATIVES)
+    learner = Learner(job, replace(SETTINGS, mirror=mirror), planes, positives, trust.jitter, 2 * NEGATIVES)
     negatives = near_misses(job, NEGATIVES // 4).joined(random_negatives(job, NEGATIVES // 4))
     for member in model.members:
         proposer = replace(member, stages=member.stages[:1])
         negatives = negatives.joined(mine(job, proposer, NEGATIVES // len(model.members), "Mining the scene"))
-    forest = learner.learn(negatives, RECIPE_LABELLED if labelled else RECIPE, "Learning the scene").forest
+    forest = learner.learn(negatives, trust.recipe, "Learning the scene").forest
     # One clip's labels are too few, and too alike, to learn more than this from.
     refiner = habit_of_labels(job, model, window) if labelled else Refiner()
-    reach = REACH_LABELLED if labelled else REACH_UNLABELLED
     stage = Stage(
-        TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=reach
+        TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=trust.reach
     )
     members = (replace(member, stages=(*member.stages, stage)) for member in map(hastened, model.members))
     return replace(model, members=tuple(members))
