@@ -35,8 +35,17 @@ def two_cores(detector: qs.Detector, frames: list[Image], repeats: int) -> None:
         qs.set_thread_count(threads)
         list(detector.detect_many(batch, min_height=100))
 
+    def detect_each(batch: list[Image]) -> None:
+        qs.set_thread_count(2)
+        for frame in batch:
+            detector.detect(frame, min_height=100)
+
     batch = frames * 5
-    contenders = {"one thread": partial(detect_all, 1), "two threads": partial(detect_all, 2)}
+    contenders = {
+        "one thread": partial(detect_all, 1),
+        "two threads": partial(detect_all, 2),
+        "two, frame by frame": detect_each,
+    }
     seconds = median_seconds(contenders, [batch] * (2 * repeats + 1))
     print("Decoded frames through detect_many, min_height=100")
     for name, time in seconds.items():

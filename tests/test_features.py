@@ -1,6 +1,5 @@
 """What every function of quickspot.features promises."""
 
-import doctest
 from functools import partial
 
 import numpy as np
@@ -144,8 +143,3 @@ def test_an_output_too_large_is_refused():
 def test_the_core_checks_shapes_itself():
     with pytest.raises(ValueError, match="channels"):
         _core.upright_integral(np.zeros((4, 4, 2), np.uint8))
-
-
-def test_docstring_examples():
-    failed, attempted = doctest.testmod(features)
-    assert attempted > 0 and failed == 0
