@@ -193,3 +193,45 @@ def test_the_command_line_adapts_with_labels_and_trains_from_another_detectors_o
         assert qs.evaluate(truth, model).f > 0.95
     assert main(["adapt", base, str(clip), "-o", base]) == 1
     assert "overwrite an input" in capsys.readouterr().err
+
+
+def test_adapting_again_keeps_the_region_and_a_plane_that_the_clip_cannot_replace(
+    flag_detector, clip, tmp_path
+):
+    mask = np.full((240, 320), 20, np.uint8)
+    mask[120:] = 255
+    first = qs.adapt(flag_detector, clip, region=mask)
+    again = qs.adapt(first, write_frames(tmp_path / "empty", qs.Dataset([qs.LabelledImage(SCENE)] * 3)))
+    assert again.camera.plane == first.camera.plane is not None
+    assert finds_only(again.detect(picture(boxes_in(7))), boxes_in(7)[1:])
+
+
+def test_adapting_to_smaller_frames_of_the_same_camera_finds_as_much(trained, tmp_path):
+    def halved(image):
+        return replace(
+            image,
+            source=cv2.resize(image.source, (160, 120), interpolation=cv2.INTER_AREA),
+            boxes=image.boxes / 2,
+        )
+
+    small = replace(footage([]), images=[halved(image) for image in footage(range(50)).images])
+    folder = write_frames(tmp_path / "small", small)
+    (folder / "9.png").write_bytes(b"damaged")
+    adapted = qs.adapt(trained, folder)
+    assert "9.png" in adapted.notes[0]
+    assert qs.evaluate(small, adapted).recall > 0.9
+
+
+def test_rare_frames_with_boxes_are_all_sampled():
+    images = [qs.LabelledImage(SCENE, boxes_in(0)[: frame % 230 == 7], frame=frame) for frame in range(3000)]
+    sampled = sampling.sample_dataset(qs.Dataset(images), lambda *_: None).images
+    assert (len(sampled), sum(len(image.boxes) for image in sampled)) == (sampling.MOST_FRAMES, 14)
+
+
+def test_other_negatives_join_a_cameras_frames():
+    others = [qs.LabelledImage(picture([[20, 20, 50, 60]])[30:130, 30:230])] * 3
+    dataset = footage(range(0, 60, 2))
+    detector = qs.train(
+        replace(dataset, images=[*dataset.images, *others]), qs.Trees(**QUICK, fixed_camera=True)
+    )
+    assert qs.evaluate(footage(range(200, 220)), detector).f > 0.9

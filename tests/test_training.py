@@ -180,3 +180,35 @@ def test_settings_come_from_text():
 def test_a_wrong_setting_is_named(key, value):
     with pytest.raises(ValueError, match=key):
         parse_settings("trees", {key: value})
+
+
+def bar_photo(random, angle):
+    image = clutter(random)
+    centre, turn = random.uniform((50, 50), (150, 100)), np.radians(angle)
+    reach = 28 * np.array([np.cos(turn), np.sin(turn)])
+    for colour, thickness in (((240, 240, 240), 14), ((20, 20, 120), 6)):
+        cv2.line(
+            image,
+            (centre - reach).astype(int).tolist(),
+            (centre + reach).astype(int).tolist(),
+            colour,
+            thickness,
+        )
+    half = np.abs(reach) + 7
+    return qs.LabelledImage(image, np.array([[*centre - half, *centre + half]]))
+
+
+def test_long_objects_are_found_at_any_angle():
+    random = np.random.default_rng(0)
+    detector = quick(
+        qs.Dataset([bar_photo(random, 0) for _ in range(20)]), rotate=180, positives=3000, trees=128
+    )
+    assert not any("odd" in note for note in detector.notes)
+    for angle in (0, 45, 90):
+        assert qs.evaluate(qs.Dataset([bar_photo(random, angle) for _ in range(15)]), detector).recall > 0.75
+
+
+def test_a_trained_limit_on_height_holds():
+    assert quick(photos(12), min_height=50, max_height=50).heights == (50, 50)
+    with pytest.raises(ValueError, match="below every box"):
+        quick(photos(12), max_height=10)

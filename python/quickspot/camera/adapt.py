@@ -1,10 +1,11 @@
 """Adapting a detector to one fixed camera."""
 
+import os
 from dataclasses import replace
 
 from ..data.frame_range import FrameRange
 from ..data.paths import PathLike
-from ..data.sources import Source
+from ..data.sources import Source, is_live
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel
@@ -49,7 +50,7 @@ def adapt(
     from .footage import backgrounds, frame_size, sample_dataset, sample_source
     from .new_ground import on_new_ground
     from .self_labelling import sightings
-    from .viewing import camera_for, read_region
+    from .viewing import camera_for, for_frames_of, read_region
 
     if not isinstance(detector, Detector):
         raise TypeError(f"adapt needs a Detector, as load gives, not {type(detector).__name__}")
@@ -59,6 +60,12 @@ def adapt(
     selectors = selectors_of(base)
     if negatives_only and not selectors:
         raise ValueError("negatives_only is for selectors, and this detector has trees")
+    if not isinstance(source, str | int | os.PathLike):
+        raise TypeError(f"source must be a path, a camera number or a URL, not {type(source).__name__}")
+    if annotations is None and label is not None:
+        raise ValueError("label picks a class of the annotations, and there are none")
+    if annotations is not None and is_live(source):
+        raise ValueError("annotations need the video file or the folder that they label, not a live source")
     if object_height is not None and not (calibration and 0 < object_height < np.inf):
         raise ValueError("object_height must be above 0, and needs a calibration for its units")
     report, random = progress or (lambda step, done, total: None), generator(seed)
@@ -77,14 +84,15 @@ def adapt(
         footage, behind = on_new_ground(footage, behind, range(len(behind)), random)
     scenes = Scenes.read(footage, SETTINGS, random, report, behind)
 
-    base = without_correction(base)
+    base = for_frames_of(without_correction(base), size)
     if annotations is None:
         seen = sightings(base, scenes, report)
         seen = emboldened(seen) if selectors else seen
         boxes = np.concatenate([each.boxes[each.is_sure] for each in seen.values()])
     else:
         boxes = scenes.boxes()
-    camera = replace(camera_for(boxes, size, notes, lens, object_height), region=mask, flow=flow)
+    camera = camera_for(boxes, size, notes, lens, object_height, base.camera)
+    camera = replace(camera, region=camera.region if mask is None else mask, flow=flow)
     if annotations is None:
         scenes = replace(
             scenes, items=[seen[scene.image].labelled(scene, camera.plane) for scene in scenes.items]

@@ -15,7 +15,7 @@ from ..boxes import Boxes, feet, sizes
 from ..data.paths import PathLike, existing
 from ..data.text import read_text
 from ..model import GroundPlane
-from .ground_plane import plane_through, whole, with_band
+from .ground_plane import have_one_shape, plane_through, whole, with_band
 
 OPENCV_KEYS = {
     "camera_matrix": ("camera_matrix", "cameramatrix", "k"),
@@ -72,7 +72,7 @@ def plane_from_calibration(
 ) -> GroundPlane:
     """`object_height` is in the calibration's units; by default it is measured from `boxes`."""
     zoom = np.divide(calibration.size or size, size)
-    if abs(zoom[0] / zoom[1] - 1) > 0.02:
+    if not have_one_shape(calibration.size or size, size):
         raise ValueError(f"the calibration is for frames of another shape than {size[0]}x{size[1]}")
 
     def heights(pixels: Boxes, height: float) -> Boxes:

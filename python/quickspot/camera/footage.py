@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange, frame_slice
 from ..data.sources import Source, frames_of, is_live
-from ..data.video import CutOff
 from ..images import Image
 from ..training.train import Progress
 from .flow import frame_flow
 from .labelled_flow import pixels_and_flow
 
 MOST_FRAMES = 160
+EMPTY_SHARE = 0.2
+MOST_NOTES = 5
 MOST_BYTES = 400 << 20
 # A live source has no end, so this is as much of it as is watched unless frames are given.
 LIVE_FRAMES = 3000
@@ -33,23 +35,19 @@ def sample_source(source: Source, frames: FrameRange, report: Progress, flow: st
     if is_live(source) and chosen.stop is None:
         chosen = slice(chosen.start, (chosen.start or 0) + LIVE_FRAMES, chosen.step)
     kept: list[LabelledImage] = []
-    notes, step = [], 1
+    step = 1
+    errors: list[Exception] = []
 
-    def note_if_cut_off(error: Exception) -> None:
-        if not (isinstance(error, CutOff) and kept):
-            raise error
-        notes.append(str(error))
-
-    for index, frame in enumerate(
-        frames_of([source], chosen, note_if_cut_off, with_previous=flow is not None)
-    ):
+    for index, frame in enumerate(frames_of([source], chosen, errors.append, with_previous=flow is not None)):
         if index % step == 0:
             motion = frame_flow(flow, frame.image, frame.previous) if flow else None
             kept.append(LabelledImage(frame.image, frame=frame.number, prepared_flow=motion))
             if len(kept) > _most_frames(frame.image):
                 kept, step = kept[::2], 2 * step
         report("Watching", index + 1, 0)
-    return Dataset(kept, in_time_order=True, notes=notes)
+    if not kept:
+        raise errors[0]
+    return Dataset(kept, in_time_order=True, notes=[str(error) for error in errors[:MOST_NOTES]])
 
 
 def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) -> Dataset:
@@ -63,7 +61,14 @@ def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) 
         + 1
     )
     most = _most_frames(next(dataset.pixels([0])))
-    indices = np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+    has_boxes = np.array([len(image.boxes) > 0 for image in dataset.images[:count]])
+    labelled, empty = np.flatnonzero(has_boxes), np.flatnonzero(~has_boxes)
+    # Frames with boxes come first, however rare they are.
+    with_boxes = min(len(labelled), most - min(len(empty), int(EMPTY_SHARE * most)))
+    indices = sorted(_spread(labelled, with_boxes) + _spread(empty, most - with_boxes))
+    if with_boxes < min(len(labelled), MOST_FRAMES // 2):
+        note = f"memory holds only {with_boxes} of the {len(labelled)} frames with boxes, at this size"
+        dataset = replace(dataset, notes=(*dataset.notes, note))
     frames = []
     for index, (pixels, motion) in zip(indices, pixels_and_flow(dataset, indices, flow), strict=True):
         image = dataset.images[index]
@@ -90,9 +95,13 @@ def backgrounds(footage: Dataset) -> list[Image]:
     parts = max(1, min(span // BACKGROUND_FRAMES, len(frames) // MEDIAN_OF))
     result = []
     for part in np.array_split(np.arange(len(frames)), parts):
-        chosen = part[np.linspace(0, len(part) - 1, min(len(part), MEDIAN_OF)).round().astype(int)]
-        result += [_median([frames[index] for index in chosen])] * len(part)
+        result += [_median([frames[index] for index in _spread(part, MEDIAN_OF)])] * len(part)
     return result
+
+
+def _spread(indices: NDArray[np.intp], most: int) -> list[int]:
+    chosen = np.linspace(0, len(indices) - 1, min(len(indices), most)).round().astype(int)
+    return [int(index) for index in indices[chosen]]
 
 
 def _frames(footage: Dataset) -> list[Image]:

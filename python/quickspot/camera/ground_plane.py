@@ -28,6 +28,11 @@ class NoPlane(Exception):
     """The evidence supports no ground plane, for the reason given."""
 
 
+def have_one_shape(first: tuple[float, float], second: tuple[float, float]) -> bool:
+    """Whether two frame sizes can be of one picture."""
+    return abs(first[0] / first[1] * second[1] / second[0] - 1) <= 0.02
+
+
 def whole(boxes: Boxes, size: tuple[int, int]) -> Boxes:
     """The boxes that the frame's border has not cut."""
     return boxes[(boxes[:, :2] > 1).all(axis=1) & (boxes[:, 2:] < np.subtract(size, 1)).all(axis=1)]

@@ -10,9 +10,9 @@ from ..boxes import Boxes
 from ..data.image_file import read_image
 from ..data.paths import PathLike
 from ..images import Image, checked_image
-from ..model import Camera, Member
+from ..model import BoostedModel, Camera, Member
 from .calibration_file import Calibration, plane_from_calibration
-from .ground_plane import NoPlane, fit_ground_plane
+from .ground_plane import NoPlane, fit_ground_plane, have_one_shape
 
 REGION_SIDE = 512
 # With a ground plane, a scan goes down to this share of the model's smallest height: objects appear further
@@ -23,11 +23,14 @@ EXTRAPOLATION = 0.8
 def read_region(mask: PathLike | Image, size: tuple[int, int]) -> NDArray[np.uint8]:
     """A mask of the frames' shape, light where objects' feet may be, at a size that suits a model file."""
     name = "the region" if isinstance(mask, np.ndarray) else str(mask)
-    pixels = (
-        checked_image(mask.astype(bool).view(np.uint8)) if isinstance(mask, np.ndarray) else read_image(mask)
-    )
+    if isinstance(mask, np.ndarray):
+        pixels = checked_image(
+            mask if mask.dtype == np.uint8 else (mask > mask.max(initial=0) / 2).view(np.uint8)
+        )
+    else:
+        pixels = read_image(mask)
     height, width = pixels.shape[:2]
-    if abs(width / height * size[1] / size[0] - 1) > 0.02:
+    if not have_one_shape((width, height), size):
         raise ValueError(
             f"{name} is {width}x{height}, which is not the shape of the frames, {size[0]}x{size[1]}"
         )
@@ -46,18 +49,49 @@ def camera_for(
     notes: list[str],
     calibration: Calibration | None = None,
     object_height: float | None = None,
+    known: Camera | None = None,
 ) -> Camera:
-    """A camera with the plane of `calibration` or else of `boxes`. Or `notes` says why not."""
+    """A camera with the plane of `calibration` or else of `boxes`. Or `notes` says why not.
+
+    It keeps what else is `known` of it.
+    """
+    camera = known or Camera(*size)
     if calibration:
-        return Camera(*size, plane_from_calibration(calibration, size, boxes, object_height))
+        return replace(camera, plane=plane_from_calibration(calibration, size, boxes, object_height))
     try:
-        return Camera(*size, fit_ground_plane(boxes, size))
+        return replace(camera, plane=fit_ground_plane(boxes, size))
     except NoPlane as reason:
-        notes.append(f"there is no ground plane, so every size is sought everywhere: {reason}")
-        return Camera(*size)
+        outcome = (
+            "the ground plane stays as it was"
+            if camera.plane
+            else "there is no ground plane, so every size is sought everywhere"
+        )
+        notes.append(f"{outcome}: {reason}")
+        return camera
 
 
 def extrapolated(member: Member) -> Member:
-    """A ground plane sets the sizes to seek, so the range of those seen in training need not."""
-    lowest = member.stages[0].classifier.window.object_height / 2 + 0.01
-    return replace(member, min_height=max(lowest, EXTRAPOLATION * member.min_height), max_height=None)
+    """A ground plane sets the sizes to seek, so the range seen in training need not."""
+    return replace(
+        member, min_height=max(_lowest(member), EXTRAPOLATION * member.min_height), max_height=None
+    )
+
+
+def for_frames_of(model: BoostedModel, size: tuple[int, int]) -> BoostedModel:
+    """A camera's model in the pixels of another size. Frames of another shape are another camera's."""
+    camera = model.camera
+    if camera is None or not have_one_shape((camera.width, camera.height), size):
+        return replace(model, camera=None)
+    scale = size[1] / camera.height
+    plane = camera.plane and replace(camera.plane, at_origin=scale * camera.plane.at_origin)
+    # Members hand over at heights that suit their windows, so only the ends of the range move.
+    members = list(model.members)
+    members[-1] = replace(members[-1], max_height=members[-1].max_height and scale * members[-1].max_height)
+    low, high = members[0].heights
+    members[0] = replace(members[0], min_height=min(high, max(_lowest(members[0]), scale * low)))
+    camera = replace(camera, width=size[0], height=size[1], plane=plane)
+    return replace(model, members=tuple(members), camera=camera)
+
+
+def _lowest(member: Member) -> float:
+    return member.stages[0].classifier.window.object_height / 2 + 0.01

@@ -11,8 +11,8 @@ from .job import Job
 from .mining import is_background, scenes_to_scan
 from .samples import Samples
 
-# The floors of a scan are measured on about this many windows.
-WINDOWS = 1.5e6
+# The floors of a scan are measured on about this many windows, in images that are all in memory at once.
+WINDOWS, MOST_PIXELS = 1.5e6, 100e6
 FIRST_CHECKPOINT = 2
 # Background peaks left for each window after the first checkpoint. Fewer are left after each later one.
 FIRST_RATE = 1 / 60
@@ -28,7 +28,7 @@ def scan_floors(job: Job, member: Member, boosted: Boosted, samples: Samples, la
     classifier, forest = member.stages[0].classifier, boosted.forest
     assert isinstance(classifier, TreeClassifier)
     window = classifier.window.compile()
-    scenes = list(job.scenes.frames(scenes_to_scan(job, member, WINDOWS)))
+    scenes = list(job.scenes.frames(scenes_to_scan(job, member, WINDOWS, MOST_PIXELS)))
     plans = [window.pyramid(scene.size, member.heights, member.levels_per_octave) for scene, _ in scenes]
     windows = sum(columns * rows for plan in plans for _, columns, rows in plan)
     ceilings = np.quantile(boosted.traces[:, : samples.positives], MOST_LOST, axis=1)

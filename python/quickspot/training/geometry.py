@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boxes import Boxes, sizes
+from ..boxes import Boxes, around, centres, sizes
 from ..model import Window
 from ..settings import Boosted
-from .scenes import Scenes
+from .scenes import Scenes, turned_sizes
 
 # An object's area in cells: as many as its pixels fill, within these bounds.
 FEWEST_CELLS, MOST_CELLS = 64, 200
@@ -29,11 +29,20 @@ class Objects:
     min_height: float
     max_height: float | None
     has_context: bool
+    # The narrowest and the widest that turning makes the usual box.
+    aspects: tuple[float, float]
     notes: tuple[str, ...] = ()
 
     def suits(self, boxes: Boxes) -> NDArray[np.bool_]:
         """Which boxes make good samples."""
-        return _has_shape(boxes, self.aspect) & (_heights(boxes, self.aspect) >= 0.7 * self.min_height)
+        widths, heights = sizes(boxes).T
+        narrowest, widest = self.aspects
+        has_shape = (widths >= heights * narrowest / ODD_SHAPE) & (widths <= heights * widest * ODD_SHAPE)
+        return np.asarray(has_shape & (_heights(boxes, self.aspect) >= 0.7 * self.min_height))
+
+    def as_scanned(self, boxes: Boxes) -> Boxes:
+        """The boxes of the usual shape that are nearest to these."""
+        return around(centres(boxes), _heights(boxes, self.aspect)[:, None] * [self.aspect, 1])
 
     def window(self, cell: int, height: float, margin: float, most_cells: float = MOST_CELLS) -> Window:
         """A window that enlarges no object of `height` pixels, with `margin` cells around the object."""
@@ -41,8 +50,8 @@ class Objects:
         rows = float(np.sqrt(cells / self.aspect))
         columns = rows * self.aspect
         # A patch has nothing real around it.
-        around = 2 * margin if self.has_context else 0
-        return Window(cell, round(columns + around), round(rows + around), columns, rows)
+        context = 2 * margin if self.has_context else 0
+        return Window(cell, round(columns + context), round(rows + context), columns, rows)
 
 
 def measure_objects(scenes: Scenes, settings: Boosted, any_size: bool) -> Objects:
@@ -58,12 +67,17 @@ def measure_objects(scenes: Scenes, settings: Boosted, any_size: bool) -> Object
     heights = _heights(usable, aspect)
     low = settings.min_height or BELOW * float(np.quantile(heights, 0.03))
     high = settings.max_height or (None if any_size else max(ABOVE * float(heights.max()), 2 * low))
+    if high and high < BELOW * heights.min():
+        raise ValueError(
+            f"max_height ({high:.0f}) is below every box: the smallest is {heights.min():.0f} px"
+        )
     low = min(low, high or low)
     smallest = float(np.sqrt(FEWEST_CELLS / aspect)) / 2
     if settings.min_height and low < smallest:
         raise ValueError(f"min_height must be at least {np.ceil(smallest):.0f} px for objects of this shape")
     low = max(low, smallest * 1.01)
-    objects = Objects(aspect, float(np.median(heights)), low, high and max(high, low), not any_size)
+    aspects = _turned_aspects(scenes, settings.rotate) if settings.rotate else (aspect, aspect)
+    objects = Objects(aspect, float(np.median(heights)), low, high and max(high, low), not any_size, aspects)
     if not objects.suits(boxes).any():
         raise ValueError(f"no box is near the heights to seek, from {low:.0f} px up, and of the usual shape")
     originals = (scene for scene in scenes.items if not scene.is_copy)
@@ -84,7 +98,9 @@ def _heights(boxes: Boxes, aspect: float) -> Boxes:
     return np.asarray((widths * aspect + heights) / (1 + aspect**2))
 
 
-def _has_shape(boxes: Boxes, aspect: float) -> NDArray[np.bool_]:
-    widths, heights = sizes(boxes).T
-    within: NDArray[np.bool_] = np.abs(np.log(widths / heights / aspect)) <= np.log(ODD_SHAPE)
-    return within
+def _turned_aspects(scenes: Scenes, degrees: float) -> tuple[float, float]:
+    widths, heights = sizes(np.concatenate([scene.boxes for scene in scenes.items if not scene.is_copy])).T
+    usual = np.array([[np.median(widths / heights), 1]])
+    turned = np.concatenate([turned_sizes(usual, angle) for angle in (0, min(degrees, 90))])
+    narrowest, widest = sorted(turned[:, 0] / turned[:, 1])
+    return float(narrowest), float(widest)

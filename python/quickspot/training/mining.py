@@ -23,7 +23,7 @@ NEAR_MISSES_EACH = 8
 
 
 def is_background(boxes: Boxes, scene: Scene) -> NDArray[np.bool_]:
-    near = (iou(boxes, scene.boxes) > NEAR_IOU).any(axis=1)
+    near = (iou(boxes, np.concatenate([scene.boxes, scene.stand_ins])) > NEAR_IOU).any(axis=1)
     ignored = (cover(boxes, scene.ignore) > IGNORE_COVER) | (iou(boxes, scene.ignore) > IGNORE_IOU)
     return np.asarray(~near & ~ignored.any(axis=1))
 
@@ -67,13 +67,13 @@ def near_misses(job: Job, wanted: int) -> Picks:
     return picks[usable & (heights[:, 0] >= job.objects.min_height / 2)]
 
 
-def scenes_to_scan(job: Job, member: Member, windows: float) -> list[int]:
+def scenes_to_scan(job: Job, member: Member, windows: float, most_pixels: float = np.inf) -> list[int]:
     """Random scenes in which the member has about this many windows to visit."""
     cell = member.min_height / member.stages[0].classifier.window.object_height
     windows_per_pixel = (
         1 / cell**2 / (4 ** (1 / member.levels_per_octave) - 1) * 2 ** (1 / member.levels_per_octave)
     )
-    return job.scenes.some(windows / windows_per_pixel, job.random)
+    return job.scenes.some(min(windows / windows_per_pixel, most_pixels), job.random)
 
 
 def mine(job: Job, member: Member, wanted: int, step: str, windows: float = MOST_WINDOWS) -> Picks:

@@ -1,7 +1,7 @@
 """The training images, ready to scan and sample: kept in memory up to a budget, else decoded again."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from ..boxes import Boxes, areas, around, centres, cover, sizes
-from ..data.dataset import Dataset, LabelledImage
+from ..data.dataset import Dataset, LabelledImage, no_boxes
 from ..images import Image
 from ..settings import MOTION, Boosted
 from .train import Progress
@@ -43,6 +43,8 @@ class Scene:
     is_from_camera: bool = False
     background: _core.Frame | None = None
     flow: _core.Flow | None = None
+    # A scan's window on a long, turned object overlaps its box little, and is still no negative.
+    stand_ins: Boxes = field(default_factory=no_boxes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,9 @@ class Scenes:
     def __len__(self) -> int:
         return len(self.items)
 
+    def with_stand_ins(self, of: Callable[[Boxes], Boxes]) -> Self:
+        return replace(self, items=[replace(scene, stand_ins=of(scene.boxes)) for scene in self.items])
+
     def only(self, images: Iterable[int]) -> Self:
         chosen = set(images)
         return replace(self, items=[scene for scene in self.items if scene.image in chosen])
@@ -171,6 +176,12 @@ def _turned(pixels: Image, angle: float) -> Image:
     return np.asarray(turned, np.uint8)
 
 
+def turned_sizes(size: Boxes, angle: float) -> Boxes:
+    """Of the boxes around turned objects, each taken to fill the ellipse in its own."""
+    across, down = np.cos(np.radians(angle)) ** 2, np.sin(np.radians(angle)) ** 2
+    return np.asarray(np.sqrt(size**2 @ np.array([[across, down], [down, across]])))
+
+
 def _turned_labels(image: LabelledImage, pixels: Image, angle: float) -> tuple[Boxes, Boxes]:
     boxes, ignore = (np.asarray(part, float).reshape(-1, 4) for part in (image.boxes, image.ignore))
     if not (np.isfinite(boxes).all() and (sizes(boxes) > 0).all()):
@@ -179,8 +190,7 @@ def _turned_labels(image: LabelledImage, pixels: Image, angle: float) -> tuple[B
     boxes, ignore = boxes[visible], np.concatenate([ignore[areas(ignore) > 0], boxes[~visible]])
     matrix, _ = _turn(pixels, angle)
     rotation, shift = matrix[:, :2].T, matrix[:, 2]
-    # An object is taken to fill the ellipse in its box, and an ignore region all of its own.
     return (
-        around(centres(boxes) @ rotation + shift, np.sqrt(sizes(boxes) ** 2 @ rotation**2)),
+        around(centres(boxes) @ rotation + shift, turned_sizes(sizes(boxes), angle)),
         around(centres(ignore) @ rotation + shift, sizes(ignore) @ np.abs(rotation)),
     )

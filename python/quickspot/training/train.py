@@ -54,7 +54,9 @@ def train(
         shapes, held_out = train_shape(available, settings, random, report, notes)
         return Detector(Record(shapes, dataset.label, made_with, held_out, tuple(notes)))
     if settings.fixed_camera:
+        known = len(available.notes)
         available = sample_dataset(available, report, settings.flow_in_use)
+        notes += available.notes[known:]
         boxes = np.concatenate([image.boxes for image in available.images])
         camera = replace(camera_for(boxes, frame_size(available), notes), flow=settings.flow_in_use)
         if camera.flow and not any(image.prepared_flow for image in available.images):
@@ -68,6 +70,8 @@ def train(
         images, behind = on_new_ground(images, backgrounds(images), parts.training, random)
     everything = Scenes.read(images, settings, random, report, behind)
     objects = measure_objects(everything, settings, any_size=dataset.patches)
+    if settings.rotate:
+        everything = everything.with_stand_ins(objects.as_scanned)
     job = Job(everything.only(parts.training), objects, random, report, camera=camera)
     learn = (
         partial(train_trees, settings=settings)

@@ -191,7 +191,11 @@ impl Model {
         let low = limits
             .min
             .unwrap_or(limits.max.filter(|&max| max < own_low).map_or(own_low, |max| lowest.max(max / 2.0)));
-        let high = limits.max.unwrap_or(if low < own_high { own_high } else { f32::INFINITY });
+        let high = limits.max.unwrap_or(if limits.min.is_none() || low < own_high {
+            own_high
+        } else {
+            f32::INFINITY
+        });
         ensure!(low.is_finite(), "min_height must be finite");
         ensure!(low <= high, "min_height ({low}) must not be above max_height ({high})");
         Ok([low, high])
