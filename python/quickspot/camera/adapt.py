@@ -48,8 +48,9 @@ def adapt(
     from .calibration_file import read_calibration
     from .correction import SETTINGS, with_correction, without_correction
     from .footage import backgrounds, frame_size, sample_dataset, sample_source
+    from .haste import hastened
     from .new_ground import on_new_ground
-    from .self_labelling import sightings
+    from .self_labelling import sightings, usual_score
     from .viewing import camera_for, for_frames_of, read_region
 
     if not isinstance(detector, Detector):
@@ -85,8 +86,8 @@ def adapt(
     scenes = Scenes.read(footage, SETTINGS, random, report, behind)
 
     base = for_frames_of(without_correction(base), size)
+    seen = sightings(base, scenes, report)
     if annotations is None:
-        seen = sightings(base, scenes, report)
         seen = emboldened(seen) if selectors else seen
         boxes = np.concatenate([each.boxes[each.is_sure] for each in seen.values()])
     else:
@@ -108,5 +109,6 @@ def adapt(
         if selectors:
             model = with_online_updates(model, selectors, job, mirror, negatives_only)
         else:
-            model = with_correction(model, job, annotations is not None, mirror)
+            members = tuple(hastened(member, usual_score(seen.values())) for member in model.members)
+            model = with_correction(replace(model, members=members), job, annotations is not None, mirror)
     return Detector(replace(detector.record, model=model, held_out=None, notes=tuple(notes)))

@@ -11,7 +11,6 @@ from ..training.learner import Learner
 from ..training.mining import mine, near_misses, random_negatives
 from ..training.picks import Jitter, pick_objects
 from ..training.refinement import habit_of_labels
-from .haste import hastened
 
 SETTINGS = Trees(features=("colour", "haar", "hog", "background"))
 POSITIVES, MOST_COPIES, NEGATIVES = 4000, 20, 4000
@@ -48,7 +47,7 @@ def with_correction(model: BoostedModel, job: Job, labelled: bool, mirror: bool)
     stage = Stage(
         TreeClassifier(planes, forest, refiner), Suppression(1.0), RECIPE.unit, carry=1.0, reach=trust.reach
     )
-    members = (replace(member, stages=(*member.stages, stage)) for member in map(hastened, model.members))
+    members = (replace(member, stages=(*member.stages, stage)) for member in model.members)
     return replace(model, members=tuple(members))
 
 

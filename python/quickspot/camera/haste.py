@@ -12,8 +12,9 @@ UNSURE = 3.5
 SCAN_FLOOR = -1.4
 
 
-def hastened(member: Member) -> Member:
-    return _with_shortcut(_with_floor(member, SCAN_FLOOR))
+def hastened(member: Member, usual_score: float) -> Member:
+    """The scan gets stricter only where the usual object scores far beyond doubt."""
+    return _with_shortcut(_with_floor(member, SCAN_FLOOR) if usual_score > 2 * UNSURE else member)
 
 
 def _with_floor(member: Member, floor: float) -> Member:

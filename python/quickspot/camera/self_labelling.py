@@ -4,6 +4,7 @@ A box is an object if the detector is sure of it, it stands out from the backgro
 plane. Whatever else may be one is ignored, so that the scene's objects are never learnt as negatives.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,6 +54,12 @@ def sightings(model: BoostedModel, scenes: Scenes, report: Progress) -> dict[int
         result[scene.image] = Sightings(boxes.astype(float), scores, _mean_foreground(frame, boxes))
         report("Finding objects", len(result), len(originals))
     return result
+
+
+def usual_score(seen: Iterable[Sightings]) -> float:
+    """The median of the sure boxes' scores."""
+    scores = np.concatenate([each.scores[each.is_sure] for each in seen])
+    return float(np.median(scores)) if len(scores) else SURE
 
 
 def _mean_foreground(frame: _core.Frame, boxes: Boxes) -> NDArray[np.float64]:

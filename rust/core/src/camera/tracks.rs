@@ -6,6 +6,9 @@ use crate::{Result, ensure};
 
 /// A box continues a track if it overlaps the track's forecast this much.
 const MATCH_IOU: f32 = 0.3;
+/// A confident box that overlaps it less than this shows that the motion is not understood, as at a low
+/// frame rate, and the track must settle again.
+const FORESEEN_IOU: f32 = 0.5;
 /// Only a track that was seen this many times has a velocity worth following.
 const SETTLED_HITS: u32 = 3;
 /// The share of each new step that goes into the velocity.
@@ -93,7 +96,8 @@ impl Tracks {
             let is_followed = is_settled && !is_double && may_be_hidden(&track.rect, &forecast);
             if let Ok(index) = usize::try_from(matched) {
                 let now = &mut found[index];
-                if is_settled {
+                let was_foreseen = now.score < 0.0 || forecast.iou(&now.rect) > FORESEEN_IOU;
+                if is_settled && was_foreseen {
                     let doubt = 1.0 / (1.0 + ((now.score - FORECAST_SCORE) / 2.0).exp2());
                     now.rect = now.rect.toward(&forecast, doubt.max(LEAST_FORECAST_SHARE));
                 }
@@ -103,7 +107,7 @@ impl Tracks {
                 let surprise = |axis: usize| now.rect.centre()[axis] - forecast.centre()[axis];
                 histories[index] = (
                     [0, 1].map(|axis| track.velocity[axis] + gain * surprise(axis)),
-                    track.hits.saturating_add(1),
+                    if was_foreseen { track.hits.saturating_add(1) } else { 1 },
                 );
             } else if is_followed {
                 found.push(Scored { rect: forecast, score: belief - decay });
