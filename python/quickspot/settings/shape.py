@@ -77,7 +77,8 @@ class Chamfer(ShapeMethod):
     edge_threshold: Canny's high threshold, in grey levels for each pixel of a template.
     max_distance: the largest mean distance of a fit, in a template's pixels.
     levels_per_octave: the sizes that are tried.
-    clutter: how much a fit loses where edges of any orientation are near; 0 ranks by distance alone.
+    clutter: how much a fit loses where edges of any orientation are near. Scores also favour wide fits and
+        count from the level of their image's clutter. 0 turns all this off, and ranks by distance alone.
     """
 
     name: ClassVar[str] = "chamfer"

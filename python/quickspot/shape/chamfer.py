@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .. import _core
-from ..boxes import Boxes, around
+from ..boxes import Boxes, around, sizes
 from ..detections import Region
 from ..images import Image
 from ..keypoints import Floats
@@ -20,6 +20,14 @@ NEAR_SCALES = (0.94, 1.0, 1.06)
 NEAR_PIXELS = 4
 # Fits that are worse than this do not count in a check, which lets the search prune.
 NEAR_LIMIT = 3.5
+# Small and narrow outlines fit clutter more often, so a score gains this much for each octave of width.
+WIDTH_GAIN = 0.4
+# An image's level is the score that clutter reaches once in this many of the smallest objects' areas.
+RIVAL_AREAS, FEWEST_RIVALS = 7, 2
+# Clutter seldom fits within this share of the distance by chance. Leaving closer fits out of the level keeps
+# an image that is full of objects from raising it.
+SURE_SHARE = 0.4
+USUAL_CHANCE = 3.7
 
 
 class TemplateSearch:
@@ -89,7 +97,17 @@ class ChamferEngine(ShapeEngine):
             )
         fits = np.concatenate(levels)
         xyxy, scores = self._search.boxes(fits), model.clutter * fits[:, 4] - fits[:, 3]
+        narrowest = low * model.sizes.width / model.sizes.height
+        if model.clutter:
+            scores += WIDTH_GAIN * np.log2(sizes(xyxy)[:, 0] / narrowest)
         kept = kept_by(_core.Suppression(*OVERLAP), xyxy, scores)
-        return Candidates(
-            xyxy[kept], scores[kept], lambda rank: self._search.explain(fits[kept[rank]], frame.size)
-        )
+        fits, scores = fits[kept], scores[kept]
+        if model.clutter:
+            scores -= self._level(fits, scores, width * height / (narrowest * low))
+        return Candidates(xyxy[kept], scores, lambda rank: self._search.explain(fits[rank], frame.size))
+
+    def _level(self, fits: Floats, scores: Floats, areas: float) -> float:
+        """What clutter scores in this image: every distance falls as a scene gets more edges."""
+        rivals = scores[fits[:, 3] > SURE_SHARE * fits[:, 4]][max(FEWEST_RIVALS, int(areas / RIVAL_AREAS)) :]
+        # A plain image has too few fits to tell; its clutter is somewhere past the limit.
+        return float(rivals.max(initial=self._model.clutter * USUAL_CHANCE - self._model.max_distance))

@@ -117,7 +117,8 @@ class ISMModel:
 @dataclass(frozen=True, eq=False)
 class ChamferModel:
     """A template fits where its mean distance is within `max_distance` of its own pixels. Its score is
-    `clutter` times the distance that it would get by chance, less its own."""
+    `clutter` times the distance that it would get by chance, less its own. Unless `clutter` is 0, wide fits
+    gain, and the score that clutter reaches in the same image is taken off."""
 
     sizes: Sizes
     silhouettes: Silhouettes
