@@ -99,11 +99,12 @@ def test_a_flat_image_has_no_points_and_blank_descriptors():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda space: space.find("sift"), "no interest point detector"),
+        (lambda space: space.find("sift"), "detector must be one of harris, dog"),
         (lambda space: space.find(threshold=np.nan), "threshold"),
         (lambda space: space.find(scales=(3, 2)), "ascend"),
-        (lambda space: space.describe(space.find(), "hog"), "no descriptor"),
-        (lambda space: space.describe(space.find(), reach=-1), "above 0"),
+        (lambda space: space.describe(space.find(), "hog"), "descriptor must be one of shape-context"),
+        (lambda space: space.describe(space.find(), reach=-1), "reach must be above 0"),
+        (lambda space: kp.chamfer_distances(*[space.describe(space.find())] * 2), r"shaped \(N, 1250\)"),
     ],
 )
 def test_bad_arguments_are_named(call, message):
@@ -113,3 +114,9 @@ def test_bad_arguments_are_named(call, message):
 
 def test_the_example_runs():
     assert doctest.testmod(kp) == (0, 3)
+
+
+def test_positions_alone_cannot_be_described():
+    space = kp.ScaleSpace(texture(0, 60, 60))
+    with pytest.raises(TypeError, match="must be Keypoints"):
+        space.describe(space.find().xy)

@@ -26,6 +26,7 @@ DESCRIPTORS = ("shape-context", "local-chamfer", "patch")
 THRESHOLD = 2.0
 HARRIS_SCALE = 2.0
 REACH = 6.0
+LOCAL_CHAMFER_VALUES = 1250
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,7 @@ class ScaleSpace:
         2 px and the others at all. With `tolerance`, the two Laplace detectors also keep points whose
         Laplacian is that share lower than at a neighbouring scale.
         """
+        _check_name("detector", detector, DETECTORS)
         if scales is None:
             scales = (HARRIS_SCALE, HARRIS_SCALE) if detector == "harris" else (1.0, math.inf)
         rows = self._levels.find(_core.PointSearch(detector, threshold, tolerance), scales)
@@ -78,8 +80,18 @@ class ScaleSpace:
         625 grey levels less their mean, of length 1. "local-chamfer" has the 625 pixels of the edge map,
         which sum to 1, and then those of its distance transform. A blank patch gives zeros.
         """
+        _check_name("descriptor", descriptor, DESCRIPTORS)
+        if not isinstance(points, Keypoints):
+            raise TypeError(f"points must be Keypoints, as find gives, not {type(points).__name__}")
+        if not 0 < reach < math.inf:
+            raise ValueError(f"reach must be above 0 and finite, not {reach}")
         squares = np.column_stack([points.xy, reach * np.asarray(points.scale)]).astype(np.float32)
         return self._levels.describe(squares, descriptor)
+
+
+def _check_name(kind: str, name: str, choices: tuple[str, ...]) -> None:
+    if name not in choices:
+        raise ValueError(f"the {kind} must be one of {', '.join(choices)}, not {name!r}")
 
 
 def harris(image: Image, *, threshold: float = THRESHOLD, scale: float = HARRIS_SCALE) -> Keypoints:
@@ -104,4 +116,9 @@ def hessian_laplace(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
 
 def chamfer_distances(first: Floats, second: Floats) -> Floats:
     """The mean of both directed Chamfer distances between Local Chamfer descriptors, in pixels: (N, M)."""
+    for values in (first, second):
+        if np.shape(values)[1:] != (LOCAL_CHAMFER_VALUES,):
+            raise ValueError(
+                f"Local Chamfer descriptors are shaped (N, {LOCAL_CHAMFER_VALUES}), not {np.shape(values)}"
+            )
     return np.asarray(first @ np.roll(second, second.shape[1] // 2, axis=1).T / 2, np.float32)
