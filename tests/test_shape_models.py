@@ -7,7 +7,7 @@ import pytest
 import quickspot as qs
 from quickspot.boxes import iou
 from quickspot.settings import parse_settings
-from toy_shapes import draw_key, ground, key_photo, key_photos, mask_iou
+from toy_shapes import draw_key, ground, key_photo, key_photos, mask_iou, texture
 
 QUICK = {"mirror": False, "refit": False}
 METHODS = {"ism": qs.ISM(**QUICK), "chamfer": qs.Chamfer(**QUICK)}
@@ -159,6 +159,48 @@ def test_the_template_tree_changes_no_result():
     assert everything(flat.detect(image, min_confidence=0)) == everything(
         tree.detect(image, min_confidence=0)
     )
+
+
+@pytest.fixture(scope="module")
+def chamfer():
+    return qs.train(key_photos(3), qs.Chamfer(mirror=False))
+
+
+def test_clutter_that_fits_well_everywhere_is_not_confident(chamfer):
+    image = texture(3, 480, 360, grain=7)
+    box, _ = draw_key(image, (200, 180), 115, 0)
+    found = chamfer.detect(image, min_confidence=0)
+    assert len(found) > 10
+    assert iou(found[found.confidence >= 0.5].xyxy, box[None]).round().tolist() == [[1]]
+
+
+def test_an_image_full_of_objects_does_not_pass_for_clutter(chamfer):
+    image = np.full((390, 400), 200, np.uint8)
+    boxes = [draw_key(image, (x, y), 110)[0] for x in range(50, 400, 100) for y in range(65, 390, 130)]
+    assert (iou(chamfer.detect(image).xyxy, np.array(boxes)).max(axis=0) > 0.75).all()
+
+
+@pytest.mark.parametrize("clutter", [0, 0.35])
+def test_a_few_masks_find_an_object_of_another_build(clutter):
+    detector = qs.train(key_photos(3), qs.Chamfer(mirror=False, clutter=clutter))
+    image = np.full((170, 160), 200, np.uint8)
+    draw_key(image, (80, 85), 115)
+    stouter = image[:, np.arange(192) * 160 // 192]
+    assert detector.held_out is None
+    assert iou(detector.detect(stouter).xyxy, np.array([[55, 27, 137, 142]]))[0, 0] > 0.6
+
+
+def test_inverted_masks_are_pointed_out(chamfer):
+    photos = key_photos(3)
+    blobs = [replace(photo, mask=np.where(disc(photo), 0, 255)) for photo in photos.images]
+    assert "inverted" in qs.train(replace(photos, images=blobs), qs.Chamfer()).notes[0]
+    assert not any("inverted" in note for note in chamfer.notes)
+
+
+def disc(photo):
+    rows, columns = np.indices(photo.mask.shape)
+    x1, y1, x2, y2 = photo.boxes[0]
+    return np.hypot((2 * columns - x1 - x2) / (x2 - x1), (2 * rows - y1 - y2) / (y2 - y1)) < 1
 
 
 def test_impossible_settings_are_named():

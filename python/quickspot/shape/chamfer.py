@@ -10,7 +10,7 @@ from ..detections import Region
 from ..images import Image
 from ..keypoints import Floats
 from .engine import Candidates, ShapeEngine, kept_by, region_of
-from .model import ChamferModel, Silhouettes
+from .model import LEAST_SCALE, ChamferModel, Silhouettes
 
 # Distances are cut off here, in a template's pixels.
 FAR = 6.0
@@ -22,7 +22,7 @@ NEAR_PIXELS = 4
 NEAR_LIMIT = 3.5
 # Small and narrow outlines fit clutter more often, so a score gains this much for each octave of width.
 WIDTH_GAIN = 0.4
-# An image's level is the score that clutter reaches once in this many of the smallest objects' areas.
+# An image's level is the score that clutter reaches once in this many small objects' areas.
 RIVAL_AREAS, FEWEST_RIVALS = 7, 2
 # Clutter seldom fits within this share of the distance by chance. Leaving closer fits out of the level keeps
 # an image that is full of objects from raising it.
@@ -97,13 +97,15 @@ class ChamferEngine(ShapeEngine):
             )
         fits = np.concatenate(levels)
         xyxy, scores = self._search.boxes(fits), model.clutter * fits[:, 4] - fits[:, 3]
-        narrowest = low * model.sizes.width / model.sizes.height
+        # A wide range of heights must not hand every large fit the gain of all the octaves below it.
+        small = max(low, LEAST_SCALE * math.sqrt(low * high))
+        narrow = small * model.sizes.width / model.sizes.height
         if model.clutter:
-            scores += WIDTH_GAIN * np.log2(sizes(xyxy)[:, 0] / narrowest)
+            scores += WIDTH_GAIN * np.log2(sizes(xyxy)[:, 0] / narrow)
         kept = kept_by(_core.Suppression(*OVERLAP), xyxy, scores)
         fits, scores = fits[kept], scores[kept]
         if model.clutter:
-            scores -= self._level(fits, scores, width * height / (narrowest * low))
+            scores -= self._level(fits, scores, width * height / (narrow * small))
         return Candidates(xyxy[kept], scores, lambda rank: self._search.explain(fits[rank], frame.size))
 
     def _level(self, fits: Floats, scores: Floats, areas: float) -> float:

@@ -23,6 +23,7 @@ STANDARD_SIDE = 128
 MARGIN = 48
 SMALLEST_SIDE = 8
 ODD_SHAPE = 3.0
+HOLLOW_SHARE = 0.7
 # The heights to seek reach at least this factor either side of the usual one, and this far past the others.
 USUAL_REACH, REACH = 1 / LEAST_SCALE, 1.2
 
@@ -89,11 +90,12 @@ def read_examples(
 ) -> list[Example]:
     """At most `settings.objects` objects, with their turned and mirrored copies."""
     examples: list[list[Example]] = []
-    seen = unusable = 0
+    seen = unusable = hollow = 0
     for index, pixels, box, region in _masked_objects(dataset, settings, report):
         if region is None or not _suits(box, region, pixels, standard):
             unusable += 1
             continue
+        hollow += _is_hollow(region)
         # A reservoir: every object has the same chance to stay.
         place = seen if seen < settings.objects else int(random.integers(seen + 1))
         seen += 1
@@ -110,6 +112,11 @@ def read_examples(
     if unusable:
         notes.append(
             f"{unusable} of {seen + unusable} boxes are left out: too small, odd or without a clear mask"
+        )
+    if hollow > seen / 2:
+        notes.append(
+            f"{hollow} of {seen} masks fill their box's corners but not the box: are they inverted? "
+            "0 must be the background"
         )
     return [*kept, *(example.mirrored() for example in kept if settings.mirror)]
 
@@ -142,6 +149,11 @@ def _suits(box: Boxes, region: Region, pixels: Image, standard: Sizes) -> bool:
     is_visible = cover(box[None], np.array([[0.0, 0.0, *pixels.shape[::-1]]]))[0, 0] >= LEAST_VISIBLE
     has_shape = abs(np.log(width / height * standard.height / standard.width)) <= np.log(ODD_SHAPE)
     return bool(is_visible and has_shape and min(width, height) >= SMALLEST_SIDE and region.pixels.any())
+
+
+def _is_hollow(region: Region) -> bool:
+    corners = region.pixels[[0, 0, -1, -1], [0, -1, 0, -1]]
+    return bool(corners.all() and region.pixels.mean() < HOLLOW_SHARE)
 
 
 def _cut(grey: Image, region: Region, box: Boxes, angle: float, height: float, image: int) -> Example:

@@ -25,8 +25,10 @@ STRONG_SHARE = 0.5
 THRESHOLDS = (2, 20)
 # The distance limit lets this share of the training objects through, with this much to spare.
 PASSING, SPARE = 0.9, 1.25
-# Clean training images must not leave it so tight that a partly hidden object fails.
-LEAST_LIMIT = 1.5
+# A few objects are all their own templates, and so fit far better than a new or partly hidden one will.
+LEAST_LIMIT = 2.5
+# Until held-out images say better: even odds at this far above an image's clutter.
+USUAL_SLOPE, USUAL_LEAD = 4.5, 0.45
 
 
 def train_chamfer(lesson: Lesson, settings: Chamfer) -> ChamferModel:
@@ -38,7 +40,11 @@ def train_chamfer(lesson: Lesson, settings: Chamfer) -> ChamferModel:
             box = np.tile(example.centre, 2) + np.array([0, -height / 2, 0, height / 2])
             distances.append(search.distance_near(_core.Frame(example.pixels, False), box))
         limit = max(LEAST_LIMIT, SPARE * float(np.quantile(distances, PASSING)))
-    return ChamferModel(lesson.sizes, silhouettes, limit, settings.levels_per_octave, settings.clutter)
+    even = USUAL_LEAD if settings.clutter else -limit / SPARE
+    calibration = (USUAL_SLOPE, -USUAL_SLOPE * even)
+    return ChamferModel(
+        lesson.sizes, silhouettes, limit, settings.levels_per_octave, settings.clutter, calibration
+    )
 
 
 def learn_silhouettes(lesson: Lesson, settings: Chamfer) -> Silhouettes:
