@@ -15,6 +15,7 @@ from .model import LEAST_SCALE, ChamferModel, Silhouettes
 # Distances are cut off here, in a template's pixels.
 FAR = 6.0
 OVERLAP = (0.3, 0.55, 0.0)
+SAME_OBJECT = (0.4, 1.0, 0.0)
 # A box is checked at these multiples of its height, and this many of a template's pixels to each side.
 NEAR_SCALES = (0.94, 1.0, 1.06)
 NEAR_PIXELS = 4
@@ -101,6 +102,9 @@ class ChamferEngine(ShapeEngine):
         small = max(low, LEAST_SCALE * math.sqrt(low * high))
         narrow = small * model.sizes.width / model.sizes.height
         if model.clutter:
+            # Fits of one object are settled first, or the gain would choose a template that is too wide.
+            kept = kept_by(_core.Suppression(*SAME_OBJECT), xyxy, scores)
+            fits, xyxy, scores = fits[kept], xyxy[kept], scores[kept]
             scores += WIDTH_GAIN * np.log2(sizes(xyxy)[:, 0] / narrow)
         kept = kept_by(_core.Suppression(*OVERLAP), xyxy, scores)
         fits, scores = fits[kept], scores[kept]
