@@ -104,7 +104,7 @@ def test_a_flat_image_has_no_points_and_blank_descriptors():
         (lambda space: space.find(scales=(3, 2)), "ascend"),
         (lambda space: space.describe(space.find(), "hog"), "descriptor must be one of shape-context"),
         (lambda space: space.describe(space.find(), reach=-1), "reach must be above 0"),
-        (lambda space: kp.chamfer_distances(*[space.describe(space.find())] * 2), r"shaped \(N, 1250\)"),
+        (lambda space: kp.chamfer_distances(*space.describe(space.find()[:2])), "rows of one length"),
     ],
 )
 def test_bad_arguments_are_named(call, message):

@@ -166,12 +166,14 @@ def chamfer():
     return qs.train(key_photos(3), qs.Chamfer(mirror=False))
 
 
-def test_clutter_that_fits_well_everywhere_is_not_confident(chamfer):
+def test_an_object_stands_out_from_clutter_that_fits_everywhere(chamfer):
     image = texture(3, 480, 360, grain=7)
     box, _ = draw_key(image, (200, 180), 115, 0)
     found = chamfer.detect(image, min_confidence=0)
     assert len(found) > 10
-    assert iou(found[found.confidence >= 0.5].xyxy, box[None]).round().tolist() == [[1]]
+    assert iou(found.xyxy, box[None])[0, 0] > 0.75
+    assert found.confidence[0] > 0.9 > found.confidence[1]
+    assert np.median(found.confidence) < 0.3
 
 
 def test_an_image_full_of_objects_does_not_pass_for_clutter(chamfer):

@@ -26,7 +26,6 @@ DESCRIPTORS = ("shape-context", "local-chamfer", "patch")
 THRESHOLD = 2.0
 HARRIS_SCALE = 2.0
 REACH = 6.0
-LOCAL_CHAMFER_VALUES = 1250
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +115,8 @@ def hessian_laplace(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
 
 def chamfer_distances(first: Floats, second: Floats) -> Floats:
     """The mean of both directed Chamfer distances between Local Chamfer descriptors, in pixels: (N, M)."""
-    for values in (first, second):
-        if np.shape(values)[1:] != (LOCAL_CHAMFER_VALUES,):
-            raise ValueError(
-                f"Local Chamfer descriptors are shaped (N, {LOCAL_CHAMFER_VALUES}), not {np.shape(values)}"
-            )
+    if not (np.ndim(first) == np.ndim(second) == 2 and first.shape[1] == second.shape[1]):
+        raise ValueError(
+            f"descriptors must be rows of one length, not {np.shape(first)} and {np.shape(second)}"
+        )
     return np.asarray(first @ np.roll(second, second.shape[1] // 2, axis=1).T / 2, np.float32)
