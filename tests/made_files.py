@@ -4,6 +4,7 @@ import json
 
 import cv2
 import numpy as np
+import PIL.Image
 from quickspot import Detections
 
 
@@ -22,6 +23,14 @@ def moving_box(frame):
 def write_image(path, image):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(cv2.imencode(path.suffix.lower(), image)[1].tobytes())
+    return path
+
+
+def write_turned(path, image):
+    """Stored on its side, as a phone held upright does, with the EXIF tag that turns it back."""
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    PIL.Image.fromarray(np.rot90(image[..., ::-1])).save(path, exif=exif, quality=100, lossless=True)
     return path
 
 

@@ -201,7 +201,7 @@ def test_mot_as_people_save_it(tmp_path, text):
     ("text", "message"),
     [
         ("", "is empty"),
-        ("photo.jpg\n", "not MOT text"),
+        ("some words\n", "not MOT text"),
         ("0,1,1,1,4,4\n", "line 1: the frame must be a whole number from 1 up"),
         ("1,1,x,1,4,4\n2,1,1,1,4,4\n", "line 1: left must be a number, not 'x'"),
         ("1,1,1,1,4,4\n\n2,1,1\n", "line 3: .* has 3 cells"),

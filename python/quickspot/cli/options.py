@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 Annotations = Annotated[
-    str, Argument(metavar="ANNOTATIONS", help="COCO .json, MOT .txt, or a folder that holds pos/ and neg/.")
+    str, Argument(metavar="ANNOTATIONS", help="A file or folder: COCO, VOC, YOLO, LabelMe, MOT and more.")
 ]
 Source = Annotated[
     str | None, Option(metavar="PATH", help="The video or image folder, where the annotations don't say.")

@@ -18,7 +18,9 @@ def train(
     source: options.Source = None,
     label: options.Label = None,
     frames: options.Frames = None,
-    negatives: Annotated[str | None, Option(metavar="FOLDER", help="Images without the object.")] = None,
+    negatives: Annotated[
+        str | None, Option(metavar="FOLDER", help="Images without the object, or a list of them.")
+    ] = None,
     fixed_camera: Annotated[
         bool, Option("--fixed-camera", help="The images are one camera's frames.")
     ] = False,
@@ -52,7 +54,7 @@ def train(
     dataset = qs.read_dataset(
         annotations, source=source, label=label, frames=frames, negatives=negatives, masks=masks
     )
-    check_output(output, {annotations, *dataset.files})
+    check_output(output, {*dataset.label_files, *dataset.files})
     dataset = dataset.without_missing_files()
     say_notes(dataset.notes)
     with showing_progress() as progress:

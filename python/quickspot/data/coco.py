@@ -9,6 +9,8 @@ import numpy as np
 from .classes import choose_class
 from .dataset import Dataset, LabelledImage, Scoring
 from .frame_source import frame_sources
+from .image_finder import ImageFinder, as_path
+from .marks import stated_size
 from .paths import natural_order
 from .text import read_json, to_number
 
@@ -56,7 +58,7 @@ def read_coco(path: Path, source: Path | None, label: str | None) -> Dataset:
             np.reshape(boxes[image_id, False], (-1, 4)),
             np.reshape(boxes[image_id, True], (-1, 4)),
             frames[index] if in_video else None,
-            _stated_size(entries[index]),
+            stated_size(entries[index].get("width"), entries[index].get("height")),
             image_id,
             segmentations=tuple(segmentations[image_id]),
         )
@@ -112,31 +114,14 @@ def _distinct(path: Path, values: list[Any], key: str) -> set[Any]:
 
 
 def _files(path: Path, source: Path | None, entries: list[dict[str, Any]]) -> list[str]:
-    if source and not source.is_dir():
-        raise ValueError(f"{path} names image files, so --source must be their folder, not {source}")
-    # Where Roboflow, CVAT and COCO itself keep images, seen from the annotations.
-    above = path.absolute().parent.parent
-    usual = [path.parent, path.parent / "images", above / "images", above / path.stem.rpartition("_")[2]]
-    folders = [source] if source else [folder for folder in usual if folder.is_dir()]
-    names = []
     for entry in entries:
         if not isinstance(entry.get("file_name"), str) or not entry["file_name"]:
             raise bad_field(path, entry, "file_name", "given, or else 'frame' for every image")
-        names.append(Path(entry["file_name"].replace("\\", "/")))
-    # A path from another machine is found by its last part, if that tells the images apart.
-    by_last_part = len({name.name for name in names}) == len(names)
-
-    def locate(name: Path) -> str:
-        places = [folder / name for folder in folders]
-        places += [folder / name.name for folder in folders if by_last_part]
-        return str(next((place for place in places if place.exists()), places[0]))
-
-    return [locate(name) for name in names]
-
-
-def _stated_size(entry: dict[str, Any]) -> tuple[int, int] | None:
-    width, height = to_number(entry.get("width")), to_number(entry.get("height"))
-    return (round(width), round(height)) if width and height and min(width, height) > 0 else None
+    # COCO itself keeps the images of annotations/instances_val2017.json in val2017/.
+    split = path.absolute().parent.parent / path.stem.rpartition("_")[2]
+    return ImageFinder(path.parent, source, [split]).of_list(
+        [as_path(entry["file_name"]) for entry in entries]
+    )
 
 
 def _scoring(path: Path, document: dict[str, Any]) -> Scoring:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from ..boxes import Boxes
-from ..images import Image, checked_image
+from ..images import Image, grey_or_bgr
 from .image_file import read_image
 from .paths import is_image
 from .read_ahead import read_ahead
@@ -86,7 +86,7 @@ class Dataset:
 
     `in_time_order` says that neighbours look alike, as a video's frames do. With `patches`, each image
     is either one object from edge to edge or has none. `notes` lists what the reader mended or dropped.
-    `category_id` is what COCO results call the class.
+    `category_id` is what COCO results call the class. `label_files` are the files that it was read from.
     """
 
     images: Sequence[LabelledImage]
@@ -96,6 +96,7 @@ class Dataset:
     notes: Sequence[str] = ()
     scoring: Scoring = Scoring()
     category_id: int | str | None = None
+    label_files: Sequence[Path] = ()
 
     @property
     def files(self) -> set[str]:
@@ -108,6 +109,12 @@ class Dataset:
         if any(later < earlier for earlier, later in pairwise(indices)):
             raise ValueError("the indices of the images must ascend")
         return read_ahead(_decode([self.images[index] for index in indices]))
+
+    def with_negatives(self, images: Sequence[LabelledImage]) -> "Dataset":
+        """With `images` at the end, except those whose files it has already."""
+        held = {Path(file).resolve() for file in self.files} if images else set()
+        new = [image for image in images if not image.file or Path(image.file).resolve() not in held]
+        return replace(self, images=[*self.images, *new])
 
     def without_missing_files(self) -> "Dataset":
         """The images whose files exist, with a note on the others: labels often cover a larger set."""
@@ -132,7 +139,7 @@ def _decode(images: Sequence[LabelledImage]) -> Generator[Image | None, None, No
 
 def _decode_still(image: LabelledImage) -> Image:
     if not isinstance(image.source, str):
-        return checked_image(image.source)
+        return grey_or_bgr(image.source)
     if not Path(image.source).exists():
         raise FileNotFoundError(f"{image.source} is missing; give the images' folder with --source")
     pixels = read_image(image.source)

@@ -1,12 +1,22 @@
 """Reading and writing one image."""
 
-from typing import cast
+from base64 import b64decode
+from contextlib import suppress
+from importlib import import_module
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO, cast
 
 import numpy as np
 
-from ..images import Image
+from ..images import Image, check_size, grey_or_bgr
 from .atomic import replacing
-from .paths import PathLike, existing, suffix_of
+from .paths import PathLike, existing, suffix_of, within_limit
+from .text import read_json
+
+MAX_BYTES = (1 << 31) - 1
+PILLOW_FORMATS = ("Jpeg", "Png", "Bmp", "Ppm", "Tiff", "WebP", "Jpeg2000", "Avif", "Gif")
+EXIF_ORIENTATION, QUARTER_TURNS = 0x0112, (5, 6, 7, 8)
 
 
 def read_image(path: PathLike, *, upright: bool = True, any_depth: bool = False) -> Image:
@@ -14,22 +24,40 @@ def read_image(path: PathLike, *, upright: bool = True, any_depth: bool = False)
 
     `any_depth` keeps 16 bits, in which masks may number their objects.
     """
-    import cv2
+    from ..opencv import cv2
 
     # cv2.imread cannot open accented paths on Windows, and never says why it failed.
-    data = np.frombuffer(existing(path).read_bytes(), np.uint8)
-    flags = cv2.IMREAD_ANYCOLOR | (cv2.IMREAD_ANYDEPTH if any_depth else 0)
+    file = within_limit(path, MAX_BYTES)
+    data = _inside_labelme(file) if suffix_of(path) == ".json" else file.read_bytes()
+    check_size(path, *_size_in_header(BytesIO(data)) or (0, 0))
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
     try:
-        image = cv2.imdecode(data, flags | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION))
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
         image = None
     if image is None:
         raise ValueError(f"{path} cannot be decoded: it is damaged, too large or not an image")
-    return cast(Image, image)
+    check_size(path, image.shape[1], image.shape[0])
+    if any_depth:
+        return cast(Image, image)
+    if image.dtype not in (np.uint8, np.uint16):
+        raise ValueError(
+            f"{path} has {image.dtype} pixels, whose scale is unknown; save it with 8 or 16 bits"
+        )
+    return grey_or_bgr(image)
+
+
+def image_size(path: PathLike) -> tuple[int, int]:
+    """The width and height that `read_image` gives, without decoding if the header says."""
+    with existing(path).open("rb") as file:
+        if size := _size_in_header(file):
+            return size
+    height, width = read_image(path).shape[:2]
+    return width, height
 
 
 def write_image(path: PathLike, image: Image) -> None:
-    import cv2
+    from ..opencv import cv2
 
     try:
         encoded, data = cv2.imencode(suffix_of(path), image)
@@ -39,3 +67,28 @@ def write_image(path: PathLike, image: Image) -> None:
         raise ValueError(f"cannot write {path}: OpenCV cannot store this image in that format; try .png")
     with replacing(path) as temporary:
         temporary.write_bytes(data.tobytes())
+
+
+def _size_in_header(file: BinaryIO) -> tuple[int, int] | None:
+    from PIL.Image import Exif
+
+    # Not PIL.Image.open, whose own limit is below a phone's 200 megapixels and is set for the whole process.
+    for name in PILLOW_FORMATS:
+        file.seek(0)
+        # Whatever is wrong with the file, the decoder reports.
+        with suppress(Exception):
+            header = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(file)
+            exif = Exif()
+            with suppress(Exception):
+                exif.load(header.info.get("exif", b""))
+            width, height = header.size
+            return (height, width) if exif.get(EXIF_ORIENTATION) in QUARTER_TURNS else (width, height)
+    return None
+
+
+def _inside_labelme(path: Path) -> bytes:
+    document = read_json(path)
+    try:
+        return b64decode(document["imageData"])
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"{path} holds no image that can be decoded") from None

@@ -27,7 +27,7 @@ class MotRow(NamedTuple):
 
 
 def mot_rows(path: Path) -> Iterator[MotRow]:
-    table = Table(path, _is_mostly_numbers)
+    table = Table(path, is_mostly_numbers)
     expected = f"MOT rows start with the numbers {', '.join(COLUMNS)}"
     if not table.found and not table.blank:
         raise ValueError(f"{path} is not MOT text: {expected}")
@@ -73,7 +73,7 @@ def read_mot(path: Path, source: Path | None, label: str | None) -> Dataset:
     return Dataset(images, label, in_time_order=True)
 
 
-def _is_mostly_numbers(cells: Sequence[str]) -> bool:
+def is_mostly_numbers(cells: Sequence[str]) -> bool:
     # Not all of them: a first row with a typo must be reported, not skipped as a title.
     return sum(to_number(cell.replace(",", ".")) is not None for cell in cells[: len(COLUMNS)]) >= 4
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from .dataset import Dataset, LabelledImage
-from .image_file import read_image
-from .paths import PathLike, images_in, is_image, visible_entries
+from .image_file import image_size
+from .paths import images_in, is_image, visible_entries
 
 
 def subfolder(folder: Path, name: str) -> Path | None:
@@ -15,18 +15,15 @@ def subfolder(folder: Path, name: str) -> Path | None:
     )
 
 
-def read_patches(positives: Path, label: str | None) -> Dataset:
-    images = [_whole_image(path) for path in images_in(positives)]
-    negatives = subfolder(positives.parent, "neg")
-    if negatives and any(map(is_image, visible_entries(negatives))):
-        images += object_free_images(negatives)
+def read_patches(folder: Path, source: Path | None, label: str | None) -> Dataset:
+    if source:
+        raise ValueError(f"{folder} holds patches, to which --source does not apply")
+    images = [_whole_image(path) for path in images_in(subfolder(folder, "pos") or folder)]
+    if negatives := subfolder(folder, "neg"):
+        images += [LabelledImage(str(path)) for path in visible_entries(negatives) if is_image(path)]
     return Dataset(images, label or "object", patches=True)
 
 
-def object_free_images(folder: PathLike) -> list[LabelledImage]:
-    return [LabelledImage(str(path)) for path in images_in(folder)]
-
-
 def _whole_image(path: Path) -> LabelledImage:
-    height, width = read_image(path).shape[:2]
-    return LabelledImage(str(path), np.array([[0, 0, width, height]], float), size=(width, height))
+    size = image_size(path)
+    return LabelledImage(str(path), np.array([[0, 0, *size]], float), size=size)

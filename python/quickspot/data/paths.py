@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -38,6 +39,22 @@ def images_in(folder: PathLike) -> list[Path]:
     if not images:
         raise ValueError(f"{folder} holds no images (its subfolders are not searched)")
     return images
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """The visible files of `folder` and of its subfolders, except linked ones, which may lead in a circle."""
+    for path in visible_entries(folder):
+        if not path.is_dir():
+            yield path
+        elif not path.is_symlink():
+            yield from files_under(path)
+
+
+def within_limit(path: PathLike, max_bytes: int) -> Path:
+    file = existing(path)
+    if file.stat().st_size > max_bytes:
+        raise ValueError(f"{path} is too large: the limit for its kind is {round(max_bytes / 2**20):,} MB")
+    return file
 
 
 def existing(path: PathLike) -> Path:

@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .paths import existing
+from .paths import within_limit
 
 SEPARATORS = ",;\t| "
+# COCO's own largest file has 450 MB.
+MAX_BYTES = 1 << 30
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     try:
-        text = existing(path).read_text(encoding="utf-8-sig")
+        text = within_limit(path, max_bytes).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
@@ -22,9 +24,17 @@ def read_text(path: Path) -> str:
     return text
 
 
+def lines_of(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line that is neither blank nor a comment, stripped, with its number."""
+    for number, line in enumerate(map(str.strip, read_text(path).splitlines()), 1):
+        if line and not line.startswith("#"):
+            yield number, line
+
+
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
+        # The hook lets Ctrl-C in while a large file is parsed.
+        return json.loads(read_text(path), object_hook=lambda record: record)
     except json.JSONDecodeError as error:
         raise ValueError(f"{path} is not valid JSON: {error}") from None
     except RecursionError:
@@ -51,14 +61,17 @@ class Table:
         return self._rows(self._first, self._separator, len(self._lines))
 
     def _rows(self, first: int, separator: str, count: int) -> Iterator[list[str]]:
-        reader = csv.reader(self._lines[first : first + count], delimiter=separator, skipinitialspace=True)
+        lines = self._lines[first : first + count]
+        if separator == " ":
+            lines = [line.expandtabs(1) for line in lines]
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
             for row in reader:
                 self.line = first + reader.line_num
                 cells = [cell.strip() for cell in row]
                 while cells and not cells[-1]:
                     cells.pop()
-                if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+                if cells and not (cells[0].startswith("#") and (len(cells) == 1 or separator == " ")):
                     yield cells
         except csv.Error as error:
             raise self.error(str(error)) from None

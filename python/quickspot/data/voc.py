@@ -1,0 +1,44 @@
+"""Pascal VOC: an XML file for each image. The LabelMe web tool's XML differs only in having polygons."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from .dataset import LabelledImage
+from .image_finder import ImageFinder, as_path
+from .marks import Mark, MarkedImage, around, stated_size
+from .paths import existing
+from .text import lines_of
+from .xml_file import numbers_in, read_xml, text_in
+
+
+def read_voc(path: Path, finder: ImageFinder) -> MarkedImage:
+    root = read_xml(path)
+    if root.tag != "annotation":
+        raise ValueError(f"{path} is neither Pascal VOC nor CVML: it starts with <{root.tag}>")
+    name = as_path(text_in(root, "filename") or f"{path.stem}.jpg")
+    # Its own stem comes first, as people rename both files and leave the old name inside.
+    file = finder.by_stem(path.stem) or finder.by_name(name) or finder.expected(Path(path.stem + name.suffix))
+    size = stated_size(text_in(root, "size/width"), text_in(root, "size/height"))
+    objects = [element for element in root.findall("object") if not _is_set(element, "deleted")]
+    return LabelledImage(str(file), size=size), [_mark(path, element) for element in objects]
+
+
+def files_of_image_set(path: Path) -> list[Path]:
+    """The XML files that a list such as ImageSets/Main/train.txt names."""
+    folder = existing(path.resolve().parents[2] / "Annotations")
+    return [folder / f"{line.split()[0]}.xml" for _, line in lines_of(path)]
+
+
+def _is_set(element: Element, tag: str) -> bool:
+    return text_in(element, tag).lower() in ("1", "true", "yes")
+
+
+def _mark(path: Path, element: Element) -> Mark:
+    name, is_ignored = text_in(element, "name") or None, _is_set(element, "difficult")
+    if (box := element.find("bndbox")) is not None:
+        # Taken as written: today's tools count from 0, though the challenge counted from 1.
+        return Mark(numbers_in(path, box, "xmin", "ymin", "xmax", "ymax"), name, is_ignored)
+    points = [value for point in element.findall("polygon/pt") for value in numbers_in(path, point, "x", "y")]
+    if not points:
+        raise ValueError(f"{path}: the object {name!r} has no <bndbox>")
+    return Mark(around(points), name, is_ignored, [points])
