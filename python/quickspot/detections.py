@@ -1,10 +1,13 @@
 """What a detector returns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import supervision
 
 
 def confidence_of(score: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -80,6 +83,19 @@ class Detections:
         for mask, region in zip(masks, self.regions, strict=True):
             mask[region.window] = region.pixels
         return masks
+
+    def to_supervision(self, label: str | None = None) -> "supervision.Detections":
+        """For supervision's annotators and trackers: class 0, named `label`, with `score` in `data`."""
+        import supervision
+
+        names = {} if label is None else {"class_name": np.full(len(self), label)}
+        return supervision.Detections(
+            xyxy=self.xyxy.copy(),
+            mask=self.masks,
+            confidence=self.confidence.copy(),
+            class_id=np.zeros(len(self), int),
+            data={"score": self.score.copy(), **names},
+        )
 
     @classmethod
     def empty(cls) -> "Detections":

@@ -2,24 +2,24 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from . import _core
+from .background import Task, Workers, interruptibly
 from .camera.flow import RunningFlow
 from .data.paths import PathLike
 from .detections import Detections, confidence_of
-from .images import Image, checked_image
+from .images import AnyImage, Image, grey_or_bgr
 from .model import BoostedModel, Camera, HeldOut, Record
 from .runtime import thread_count
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
 DEFAULT_CONFIDENCE = 0.5
+# A larger image may take so long that Ctrl-C must be able to stop the wait.
+BRIEF_PIXELS = 1 << 19
 BUNDLED = Path(__file__).with_name("models")
 
 
@@ -75,32 +75,36 @@ class Detector:
 
     def detect(
         self,
-        image: Image,
+        image: AnyImage,
         *,
         min_confidence: float = DEFAULT_CONFIDENCE,
         min_height: float | None = None,
         max_height: float | None = None,
+        rgb: bool = False,
     ) -> Detections:
         """The objects in a uint8 image, grey (H, W) or BGR (H, W, 3), best first.
+
+        `rgb` says that an array's channels are in that order. Alpha, uint16 and PIL images are converted.
 
         `min_height` and `max_height`, in pixels, replace the ends of `heights`. Time goes with the inverse
         square of `min_height`. `min_confidence=0` keeps all that the detector can rank.
         """
-        return Stream(self, min_confidence, min_height, max_height).detect(image)
+        return Stream(self, min_confidence, min_height, max_height, rgb).detect(image)
 
     def detect_many(
         self,
-        images: Iterable[Image],
+        images: Iterable[AnyImage],
         *,
         min_confidence: float = DEFAULT_CONFIDENCE,
         min_height: float | None = None,
         max_height: float | None = None,
+        rgb: bool = False,
     ) -> Iterator[Detections]:
         """`detect` for each image, in order, with a whole image on each core.
 
         It reads a few images ahead, so each must be its own array, not one buffer filled again.
         """
-        options = (min_confidence, min_height, max_height)
+        options = (min_confidence, min_height, max_height, rgb)
         Stream(self, *options)  # wrong options are an error now, not at the first image
         return _in_parallel(lambda image: Stream(self, *options).detect(image), images)
 
@@ -110,9 +114,10 @@ class Detector:
         min_confidence: float = DEFAULT_CONFIDENCE,
         min_height: float | None = None,
         max_height: float | None = None,
+        rgb: bool = False,
     ) -> "Stream":
         """A detector for one camera's frames, in order. `detect` is a fresh stream's first frame."""
-        return Stream(self, min_confidence, min_height, max_height)
+        return Stream(self, min_confidence, min_height, max_height, rgb)
 
     def save(self, path: PathLike) -> None:
         """Writes the model file. An existing file is replaced only once the new one is whole."""
@@ -126,8 +131,14 @@ class Stream:
     the objects just seen, in constant memory; with any other it keeps nothing."""
 
     def __init__(
-        self, detector: Detector, min_confidence: float, min_height: float | None, max_height: float | None
+        self,
+        detector: Detector,
+        min_confidence: float,
+        min_height: float | None,
+        max_height: float | None,
+        rgb: bool = False,
     ) -> None:
+        self._rgb = rgb
         given = {"min_height": min_height, "max_height": max_height}
         given = {name: value for name, value in given.items() if value is not None}
         for name, value in (given | {"min_confidence": min_confidence}).items():
@@ -151,14 +162,20 @@ class Stream:
         )
 
     def detect(
-        self, frame: Image, *, flow: ArrayLike | None = None, previous: Image | None = None
+        self, frame: AnyImage, *, flow: ArrayLike | None = None, previous: "AnyImage | None" = None
     ) -> Detections:
         """The objects in the camera's next frame, whose array may be reused afterwards.
 
         A model with motion features measures the flow from the last frame that it was given or, if you
         dropped some, from the `previous` one. Your own `flow`, as `optical_flow` defines it, replaces that.
         """
-        frame = checked_image(frame)
+        pixels = grey_or_bgr(frame, self._rgb)
+        work = partial(
+            self._detect, pixels, flow, None if previous is None else grey_or_bgr(previous, self._rgb)
+        )
+        return interruptibly(work) if pixels.shape[0] * pixels.shape[1] > BRIEF_PIXELS else work()
+
+    def _detect(self, frame: Image, flow: ArrayLike | None, previous: Image | None) -> Detections:
         if self._find_shapes:
             return self._find_shapes(frame)
         xyxy, score = self._find(frame, self._flow.advance(frame, previous, flow) if self._flow else None)
@@ -167,17 +184,17 @@ class Stream:
         return Detections(xyxy[:count], confidence[:count], score[:count])
 
 
-def _in_parallel(detect: Callable[[Image], Detections], images: Iterable[Image]) -> Iterator[Detections]:
+def _in_parallel(
+    detect: Callable[[AnyImage], Detections], images: Iterable[AnyImage]
+) -> Iterator[Detections]:
     threads = thread_count()
     if threads == 1:
         yield from map(detect, images)
         return
-    from concurrent.futures import ThreadPoolExecutor
-
-    pending: deque[Future[Detections]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pending: deque[Task[Detections]] = deque()
+    with Workers(threads) as workers:
         for image in images:
-            pending.append(pool.submit(detect, image))
+            pending.append(workers.submit(partial(detect, image)))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-import cv2
 import numpy as np
 
 from ..boxes import Boxes, feet, sizes
 from ..data.paths import PathLike, existing
 from ..data.text import read_text
 from ..model import GroundPlane
+from ..opencv import cv2
 from .ground_plane import have_one_shape, plane_through, whole, with_band
 
 OPENCV_KEYS = {

@@ -22,7 +22,7 @@ DIS_MOST_PIXELS = 150_000
 
 
 def _dis(frame: Image, previous: Image) -> Flow:
-    import cv2
+    from ..opencv import cv2
 
     height, width = frame.shape
     extra = max(0, DIS_LEAST_SIDE - height), max(0, DIS_LEAST_SIDE - width)
@@ -35,7 +35,7 @@ def _dis(frame: Image, previous: Image) -> Flow:
 
 
 def _farneback(frame: Image, previous: Image) -> Flow:
-    import cv2
+    from ..opencv import cv2
 
     estimator = cv2.FarnebackOpticalFlow.create(numLevels=4, winSize=11, numIters=3)
     return cast(Flow, estimator.calc(frame, previous, None))  # type: ignore[call-overload]
@@ -117,7 +117,7 @@ class RunningFlow:
 
 
 def _grey(image: Image) -> Image:
-    import cv2
+    from ..opencv import cv2
 
     image = checked_image(image)
     return image if image.ndim == 2 else cast(Image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))

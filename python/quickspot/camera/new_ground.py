@@ -6,12 +6,12 @@ In a short clip objects keep to a few paths, and a detector would learn the path
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..data.dataset import Dataset, LabelledImage
 from ..images import Image
+from ..opencv import cv2
 
 EVERY = 2
 # A pixel is all background up to the first difference, in grey levels, and all object from the second.

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +10,7 @@ from ..data.image_file import read_image
 from ..data.paths import PathLike
 from ..images import Image, checked_image
 from ..model import BoostedModel, Camera, Member
+from ..opencv import cv2
 from .calibration_file import Calibration, plane_from_calibration
 from .ground_plane import NoPlane, fit_ground_plane, have_one_shape
 

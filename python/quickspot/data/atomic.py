@@ -1,12 +1,16 @@
 """Writing files without harming what is already there."""
 
+import logging
 import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from .paths import PathLike
+
+log = logging.getLogger("quickspot")
 
 
 @contextmanager
@@ -15,14 +19,47 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()  # write through a link, as open() would
     temporary = _create_beside(path)
     try:
-        mode = stat.S_IMODE((target if target.exists() else temporary).stat().st_mode)
+        mode = (target if target.exists() else temporary).stat().st_mode
         yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.chmod(mode)
-        temporary.replace(target)
+        _move_over(temporary, target, mode)
+    except OSError as error:
+        if not error.errno:
+            raise
+        raise OSError(f"cannot write {path}: {error.strerror}") from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def growing(path: PathLike) -> Iterator[Path]:
+    """Yields where to write a file that is worth keeping even if it is left unfinished.
+
+    That is `path`, unless it exists. Then it is a new file beside it, which takes its place only at the end.
+    """
+    target = Path(path).resolve()
+    if not target.is_file():
+        yield target
+        return
+    mode = target.stat().st_mode
+    names = (f"{target.stem}.partial{f'-{copy}' if copy > 1 else ''}{target.suffix}" for copy in count(1))
+    partial = next(place for place in map(target.with_name, names) if not place.exists())
+    try:
+        yield partial
+    except BaseException:
+        if partial.exists() and partial.stat().st_size:
+            log.warning("note: %s is unchanged; what was done is in %s", path, partial.name)
+        else:
+            partial.unlink(missing_ok=True)
+        raise
+    if partial.exists():
+        _move_over(partial, target, mode)
+
+
+def _move_over(file: Path, target: Path, mode: int) -> None:
+    with file.open("rb+") as opened:
+        os.fsync(opened.fileno())
+    file.chmod(stat.S_IMODE(mode))
+    file.replace(target)
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:

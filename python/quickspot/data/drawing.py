@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
 
 from ..detections import Detections
-from ..images import Image, checked_image
+from ..images import AnyImage, Image, grey_or_bgr
+from .atomic import growing
+from .containers import is_cut_off
 from .image_file import write_image
 from .paths import PathLike, is_image, suffix_of
 from .sources import Frame
-from .video import FALLBACK_FPS
+from .video import FALLBACK_FPS, Video
 
 # Codecs that OpenCV's wheels can encode on every system; H.264 is not among them.
 CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
@@ -23,12 +25,12 @@ MASK_COLOURS = ((255, 160, 0), (0, 140, 255), (220, 60, 220), (0, 230, 230), (70
 Saver = Callable[[Frame, Image], None]
 
 
-def draw(image: Image, found: Detections) -> Image:
-    """A BGR copy of `image` with each box, its confidence and any mask on it."""
-    import cv2
+def draw(image: AnyImage, found: Detections, *, rgb: bool = False) -> Image:
+    """A BGR copy of `image` with each box, its confidence and any mask on it. With `rgb`, both are RGB."""
+    from ..opencv import cv2
 
-    image = checked_image(image)
-    canvas = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
+    pixels = grey_or_bgr(image, rgb)
+    canvas = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels.copy()
     for index, region in reversed(list(enumerate(found.regions or ()))):
         part, colour = canvas[region.window], np.array(MASK_COLOURS[index % len(MASK_COLOURS)], np.uint8)
         if part.shape[:2] != region.pixels.shape:
@@ -46,7 +48,7 @@ def draw(image: Image, found: Detections) -> Image:
         cv2.putText(
             canvas, text, (left + 1, bottom - 2), font, font_scale, TEXT_COLOUR, thickness, cv2.LINE_AA
         )
-    return canvas
+    return grey_or_bgr(canvas, rgb)
 
 
 def mask_picture(found: Detections) -> Image:
@@ -74,7 +76,7 @@ def saving_pictures(path: PathLike) -> Iterator[Saver]:
     elif is_image(path):
         yield lambda _, picture: write_image(path, picture)
     else:
-        with _video_saver(Path(path)) as save:
+        with growing(path) as place, _video_saver(place) as save:
             yield save
 
 
@@ -99,13 +101,13 @@ def folder_saver(folder: Path, lossless: bool = False) -> Saver:
 
 @contextmanager
 def _video_saver(path: Path) -> Iterator[Saver]:
-    import cv2
+    from ..opencv import cv2
 
     writer = cv2.VideoWriter()
-    size = (0, 0)
+    size, written = (0, 0), 0
 
     def save(frame: Frame, picture: Image) -> None:
-        nonlocal size
+        nonlocal size, written
         if not writer.isOpened():
             size = (picture.shape[1] + picture.shape[1] % 2, picture.shape[0] + picture.shape[0] % 2)
             codec = cv2.VideoWriter.fourcc(*CODECS[suffix_of(path)])
@@ -113,16 +115,26 @@ def _video_saver(path: Path) -> Iterator[Saver]:
             if not writer.open(os.fsencode(path.absolute()).decode(), cv2.CAP_FFMPEG, codec, fps, size):
                 raise OSError(f"cannot write {path}: OpenCV cannot encode it; try .avi or a folder")
         writer.write(_fitted(picture, size))
+        written += 1
 
     try:
         yield save
     finally:
         writer.release()
+    if written and not _holds(path, written):
+        raise OSError(f"cannot write {path}: frames were lost, so the disk may be full")
+
+
+def _holds(path: Path, frames: int) -> bool:
+    """OpenCV's writer reports no failure."""
+    with suppress(ValueError), Video.from_file(path) as video:
+        return not is_cut_off(path) and (video.stated_length or 0) >= frames - 1
+    return False
 
 
 def _fitted(picture: Image, size: tuple[int, int]) -> Image:
     """`picture` shrunk and padded to `size`: a video writer silently drops frames of any other."""
-    import cv2
+    from ..opencv import cv2
 
     height, width = picture.shape[:2]
     if (width, height) == size:

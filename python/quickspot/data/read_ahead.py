@@ -50,4 +50,4 @@ def read_ahead(
         stopped.set()
         with suppress(queue.Empty):
             ready.get_nowait()  # room for the one put that the thread may still make
-        thread.join(timeout=5)  # bounded, as a daemon thread never ends once the interpreter is exiting
+        thread.join(timeout=0.5)  # bounded, as it may be waiting for a stalled stream

@@ -5,10 +5,11 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from io import FileIO, StringIO
 from typing import TextIO
 
 from ..detections import Detections
+from .atomic import growing
 from .paths import PathLike, suffix_of
 from .sources import Frame
 
@@ -19,14 +20,42 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", " ")
 class ResultWriter:
     """One format. `write` is called for every frame, also those with no detections."""
 
+    # What closes a file of this format.
+    ending = ""
+
     def __init__(self, file: TextIO) -> None:
         self.file = file
 
     def write(self, frame: Frame, found: Detections) -> None:
         raise NotImplementedError
 
-    def finish(self) -> None:
-        """Ends the file, so that it is valid after an interruption too."""
+
+class _WholeFrames(StringIO):
+    """Text that reaches `file` when it is flushed, whole or not at all, and with `ending` after it. So the
+    file is valid after a full disk or a killed process."""
+
+    def __init__(self, file: FileIO, ending: str) -> None:
+        super().__init__()
+        self._file, self._ending, self._length = file, ending.encode(), 0
+
+    def flush(self) -> None:
+        data = self.getvalue().encode(errors="backslashreplace")
+        self.seek(0)
+        self.truncate()
+        try:
+            self._put(data + self._ending)
+        except BaseException as error:
+            self._put(self._ending if self._length else b"")
+            self._file.truncate()
+            if isinstance(error, OSError):
+                raise OSError(f"cannot write {self._file.name}: {error.strerror}") from None
+            raise
+        self._length += len(data)
+
+    def _put(self, data: bytes) -> None:
+        self._file.seek(self._length)
+        while data:
+            data = data[self._file.write(data) :]
 
 
 class CsvWriter(ResultWriter):
@@ -42,6 +71,8 @@ class CsvWriter(ResultWriter):
 
 
 class CocoWriter(ResultWriter):
+    ending = "\n]\n"
+
     def __init__(self, file: TextIO) -> None:
         super().__init__(file)
         self._images = self._records = 0
@@ -62,9 +93,6 @@ class CocoWriter(ResultWriter):
                 "frame": frame.number,
             }
             self.file.write(f"{',' if self._records > 1 else ''}\n{json.dumps(record)}")
-
-    def finish(self) -> None:
-        self.file.write("\n]\n")
 
 
 class MotWriter(ResultWriter):
@@ -90,12 +118,8 @@ def writing_results(path: PathLike | None) -> Iterator[ResultWriter]:
         yield CsvWriter(sys.stdout)
         return
     kind = writer_for(path)
-    with Path(path).open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        writer = kind(file)
-        try:
-            yield writer
-        finally:
-            writer.finish()
+    with growing(path) as place, FileIO(place, "w") as file:
+        yield kind(_WholeFrames(file, kind.ending))
 
 
 def _numbers(found: Detections) -> Iterator[list[float]]:

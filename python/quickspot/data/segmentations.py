@@ -21,7 +21,7 @@ def decode_segmentation(segmentation: Any, shape: tuple[int, int], name: str) ->
 
 
 def _from_polygons(polygons: Any, shape: tuple[int, int]) -> NDArray[np.bool_]:
-    import cv2
+    from ..opencv import cv2
 
     mask = np.zeros(shape, np.uint8)
     # Some tools leave out the outer list of a single polygon.

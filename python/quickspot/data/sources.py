@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from ..background import interruptibly
 from ..images import Image
 from .containers import is_cut_off
 from .frame_range import FrameRange, counts_from_end, frame_slice, slice_text
@@ -175,16 +176,16 @@ def _decode_live(source: Source, choice: _Choice) -> Iterator[Frame | None]:
         name = public_url(url) if camera is None else f"camera {camera}"
         raise ValueError(f"{name} is live, so frames cannot count from its end")
     connect = partial(Video.from_url, url) if camera is None else partial(Video.from_camera, camera)
-    is_file = is_served_file(url)
+    is_file = interruptibly(partial(is_served_file, url))
     video = connect()
     if is_file or (camera is None and video.stated_length):
-        yield from _decode_served_file(video, url, choice)
+        yield from read_ahead(_decode_served_file(video, url, choice))
     else:
         frames = _decode_connections(connections(video, connect, is_http(url)), choice)
         yield from read_ahead(frames, choose=lambda old, new: new if new.is_picked >= old.is_picked else old)
 
 
-def _decode_served_file(video: Video, url: str, choice: _Choice) -> Iterator[Frame | None]:
+def _decode_served_file(video: Video, url: str, choice: _Choice) -> Generator[Frame | None, None, None]:
     if not is_http(url) or video.opening():
         yield from _decode_recording(video, choice)
         return

@@ -5,11 +5,12 @@ import os
 from collections.abc import Container, Generator
 from typing import TYPE_CHECKING, Self, cast
 
-from ..images import Image
+from ..background import interruptibly
+from ..images import Image, check_size
 from .paths import PathLike, existing, public_url
 
 if TYPE_CHECKING:
-    import cv2
+    from ..opencv import cv2
 
 STREAM_TIMEOUT_MS = 10_000
 FFMPEG_SILENCE = ("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -26,6 +27,11 @@ class Video:
     """An open video, to be read once from its start inside a `with` block."""
 
     def __init__(self, capture: "cv2.VideoCapture", name: str) -> None:
+        from ..opencv import cv2
+
+        check_size(
+            name, int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        )
         self._capture = capture
         self.name = name
         self.decoded = 0
@@ -34,7 +40,7 @@ class Video:
 
     @classmethod
     def from_file(cls, path: PathLike, name: str | None = None) -> Self:
-        import cv2
+        from ..opencv import cv2
 
         # FFmpeg reads this once, so it would be too late to silence it for a URL that follows.
         os.environ.setdefault(*FFMPEG_SILENCE)
@@ -51,7 +57,7 @@ class Video:
 
     @classmethod
     def from_camera(cls, number: int) -> Self:
-        import cv2
+        from ..opencv import cv2
 
         capture = cv2.VideoCapture(number) if 0 <= number < 100 else None  # hundreds pick a back end
         if capture is None or not capture.isOpened():
@@ -60,14 +66,14 @@ class Video:
 
     @classmethod
     def from_url(cls, url: str) -> Self:
-        import cv2
+        from ..opencv import cv2
 
         # Both libraries quote the URL, password and all, at any time while it is open.
         os.environ.update([FFMPEG_SILENCE])
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
         limits += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, STREAM_TIMEOUT_MS]
-        capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, limits)
+        capture = interruptibly(lambda: cv2.VideoCapture(url, cv2.CAP_FFMPEG, limits))
         if not capture.isOpened():
             raise OSError(f"cannot open the stream at {public_url(url)}; check its address and password")
         return cls(capture, public_url(url))
@@ -83,7 +89,7 @@ class Video:
 
     @property
     def fps(self) -> float:
-        import cv2
+        from ..opencv import cv2
 
         stated = self._capture.get(cv2.CAP_PROP_FPS)
         return stated if 0 < stated <= 1000 else FALLBACK_FPS
@@ -91,14 +97,14 @@ class Video:
     @property
     def stated_length(self) -> int | None:
         """The number of frames that it claims, which may be wrong."""
-        import cv2
+        from ..opencv import cv2
 
         stated = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
         return int(stated) if 1 <= stated < MOST_STATED_FRAMES else None
 
     @property
     def is_jpeg(self) -> bool:
-        import cv2
+        from ..opencv import cv2
 
         return self._capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG")
 

@@ -1,9 +1,9 @@
 """The parts of the drawn street that stand still."""
 
-import cv2
 import numpy as np
 
 from ..images import Image
+from ..opencv import cv2
 
 WIDTH, HEIGHT = 640, 360
 # Rows, from the top: where the buildings stand, and where the road ends and the near pavement starts.

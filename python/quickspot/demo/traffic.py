@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..images import Image
+from ..opencv import cv2
 from .scenery import HEIGHT, NEAR_KERB, WIDTH, Colour, pick, shade
 
 CLOTHES: list[Colour] = [

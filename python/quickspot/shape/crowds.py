@@ -6,12 +6,12 @@ outline against another object, and its confidences would be far too low for obj
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from ..boxes import Boxes, around
 from ..data.masks import in_box
 from ..images import Image
+from ..opencv import cv2
 from .examples import grey_of
 from .lesson import Lesson
 

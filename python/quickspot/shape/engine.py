@@ -93,7 +93,7 @@ def _visible(index: int, regions: list[Region], bottoms: Floats, scores: Floats)
 
 def region_of(figure: NDArray[np.float32], corner: Floats, cell: float, size: tuple[int, int]) -> Region:
     """Where `figure`, interpolated, is above 0. Its cells are `cell` pixels a side, from `corner` on."""
-    import cv2
+    from ..opencv import cv2
 
     left, top = np.clip(np.floor(corner), 0, size).astype(int).tolist()
     right, bottom = (

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from ..boxes import Boxes, cover, sizes
@@ -11,6 +10,7 @@ from ..data.dataset import Dataset
 from ..data.masks import has_masks, object_masks
 from ..detections import Region
 from ..images import Image
+from ..opencv import cv2
 from ..settings import ShapeMethod
 from ..training.geometry import MOST_ELONGATED
 from ..training.scenes import LEAST_VISIBLE

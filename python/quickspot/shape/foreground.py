@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from ..boxes import cover
@@ -12,6 +11,7 @@ from ..data.dataset import Dataset, LabelledImage
 from ..data.masks import in_box
 from ..detections import Region
 from ..images import Image
+from ..opencv import cv2
 from ..training.train import Progress
 
 MOST_FRAMES = 160

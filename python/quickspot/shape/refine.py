@@ -4,12 +4,12 @@ Votes carry other objects' masks, so their outline is only near the true one, an
 votes for figure too. The colours inside and outside that outline tell more.
 """
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..images import Image
 from ..keypoints import Floats
+from ..opencv import cv2
 
 COLOUR_STEP, GREY_STEP = 24, 8
 # The mean mask counts as this share of the votes that a cell usually gets, so it decides where they are few.

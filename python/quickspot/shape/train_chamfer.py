@@ -1,11 +1,11 @@
 """Silhouette templates from masks, and the tree that clusters them by Chamfer distance."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from ..keypoints import Floats
+from ..opencv import cv2
 from ..settings import Chamfer
 from .chamfer import TemplateSearch
 from .examples import STANDARD_SIDE, Example

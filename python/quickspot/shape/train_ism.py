@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +9,7 @@ from .. import _core
 from ..boxes import around, iou
 from ..images import Image
 from ..keypoints import HARRIS_SCALE, Floats
+from ..opencv import cv2
 from ..settings import ISM, Chamfer
 from .crowds import with_neighbours
 from .examples import STANDARD_SIDE, Example

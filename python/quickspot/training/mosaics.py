@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from ..boxes import sizes
 from ..data.dataset import Dataset, LabelledImage
 from ..images import Image
+from ..opencv import cv2
 
 # Reflected pixels around an object, as a part of its shorter side. A seam at its very edge would be learnt.
 BORDER = 0.25

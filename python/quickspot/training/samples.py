@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from ..opencv import cv2
 
 MAX_BYTES = 8 << 30
 # The core reads this many samples at once.

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-import cv2
 import numpy as np
 
 from .. import _core
 from ..boxes import Boxes, areas, around, centres, cover, sizes
 from ..data.dataset import Dataset, LabelledImage, no_boxes
 from ..images import Image
+from ..opencv import cv2
 from ..settings import MOTION, Boosted
 from .train import Progress
 
