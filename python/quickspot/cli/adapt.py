@@ -1,5 +1,6 @@
 """`quickspot adapt`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +8,7 @@ from typer import Argument, Option
 import quickspot as qs
 
 from ..data.atomic import check_output
+from ..data.paths import files_under
 from ..data.sources import files_of
 from . import options
 from .console import say_notes, showing_progress
@@ -33,7 +35,10 @@ def adapt(
 ) -> None:
     """Make a better and faster detector for one fixed camera, with no labels."""
     detector = qs.load(model)
-    check_output(output, [model, *filter(None, (annotations, calibration, region)), *files_of([source])])
+    labels = files_under(Path(annotations)) if annotations and Path(annotations).is_dir() else ()
+    check_output(
+        output, [model, *filter(None, (annotations, calibration, region)), *labels, *files_of([source])]
+    )
     with showing_progress() as progress:
         adapted = qs.adapt(
             detector,

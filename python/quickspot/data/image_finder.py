@@ -6,9 +6,9 @@ from unicodedata import normalize
 
 from .paths import is_image, visible_entries
 
-# Where COCO, CVAT, Roboflow and Pascal VOC keep images: beside the annotations, or a level or two up.
+# Where COCO, CVAT, Roboflow and Pascal VOC keep images: beside the annotations, or a few levels up.
 IMAGE_FOLDERS = ("images", "JPEGImages", "img")
-LEVELS_UP = 2
+LEVELS_UP = 3
 
 
 def as_path(written: str) -> Path:

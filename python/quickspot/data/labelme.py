@@ -7,7 +7,7 @@ from typing import Any
 from .coco import bad_field, records
 from .dataset import LabelledImage
 from .image_finder import ImageFinder, as_path
-from .marks import Mark, MarkedImage, around, centred, stated_size
+from .marks import UNNAMED, Mark, MarkedImage, around, centred, stated_size
 from .text import read_json, to_number
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
@@ -34,7 +34,7 @@ def read_labelme(path: Path, finder: ImageFinder) -> MarkedImage:
 
 
 def _mark(path: Path, shape: dict[str, Any]) -> Mark | None:
-    kind, name = str(shape.get("shape_type") or "polygon").lower(), str(shape.get("label") or "").strip()
+    kind, name = str(shape.get("shape_type") or "polygon").lower(), str(shape.get("label") or UNNAMED).strip()
     if kind in WITHOUT_AREA:
         return None
     points = _points(path, shape)
@@ -47,8 +47,8 @@ def _mark(path: Path, shape: dict[str, Any]) -> Mark | None:
         rim = [
             value for turn in angles for value in (x + radius * math.cos(turn), y + radius * math.sin(turn))
         ]
-        return Mark(centred(x, y, 2 * radius, 2 * radius), name or None, polygons=[rim])
-    return Mark(around(points), name or None, polygons=[points] if kind == "polygon" else [])
+        return Mark(centred(x, y, 2 * radius, 2 * radius), name, polygons=[rim])
+    return Mark(around(points), name, polygons=[points] if kind == "polygon" else [])
 
 
 def _points(path: Path, shape: dict[str, Any]) -> list[float]:

@@ -13,9 +13,11 @@ from .dataset import Dataset, LabelledImage
 from .paths import natural_order
 from .text import to_number
 
+UNNAMED = "unnamed"
+
 
 class Mark(NamedTuple):
-    """One labelled object. `name` is its class, where that has a name; `polygons` are as COCO writes them."""
+    """One object. `name` is its class; None is whichever is read. `polygons` are as COCO writes them."""
 
     xyxy: Sequence[float]
     name: str | None = None

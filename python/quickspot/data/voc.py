@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from .dataset import LabelledImage
 from .image_finder import ImageFinder, as_path
-from .marks import Mark, MarkedImage, around, stated_size
+from .marks import UNNAMED, Mark, MarkedImage, around, stated_size
 from .paths import existing
 from .text import lines_of
 from .xml_file import numbers_in, read_xml, text_in
@@ -34,7 +34,7 @@ def _is_set(element: Element, tag: str) -> bool:
 
 
 def _mark(path: Path, element: Element) -> Mark:
-    name, is_ignored = text_in(element, "name") or None, _is_set(element, "difficult")
+    name, is_ignored = text_in(element, "name") or UNNAMED, _is_set(element, "difficult")
     if (box := element.find("bndbox")) is not None:
         # Taken as written: today's tools count from 0, though the challenge counted from 1.
         return Mark(numbers_in(path, box, "xmin", "ymin", "xmax", "ymax"), name, is_ignored)
