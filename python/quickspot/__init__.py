@@ -1,22 +1,28 @@
 """Train an object detector in seconds and run it at hundreds of frames a second on one CPU core."""
 
-from . import features, keypoints, runtime
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from . import runtime
 from ._core import __version__
-from .camera.adapt import adapt
-from .camera.flow import optical_flow
-from .data.annotations import read_dataset
-from .data.dataset import Dataset, LabelledImage, Scoring
-from .data.drawing import draw
-from .data.sources import Frame, read_frames
-from .demo.run import run_demo
-from .detections import Detections
-from .detector import Detector, Stream, load
-from .evaluation.evaluate import Evaluation, evaluate
-from .running import detect_sources, detect_to_files
 from .runtime import set_thread_count, simd_level, thread_count
-from .selectors.online import OnlineSelectors
-from .settings import ISM, Chamfer, Selectors, Trees
-from .training.train import train
+
+if TYPE_CHECKING:
+    from . import features, keypoints
+    from .camera.adapt import adapt
+    from .camera.flow import optical_flow
+    from .data.annotations import read_dataset
+    from .data.dataset import Dataset, LabelledImage, Scoring
+    from .data.drawing import draw
+    from .data.sources import Frame, read_frames
+    from .demo.run import run_demo
+    from .detections import Detections
+    from .detector import Detector, Stream, load
+    from .evaluation.evaluate import Evaluation, evaluate
+    from .running import detect_sources, detect_to_files
+    from .selectors.online import OnlineSelectors
+    from .settings import ISM, Chamfer, Selectors, Trees
+    from .training.train import train
 
 runtime.apply_environment()
 
@@ -52,3 +58,35 @@ __all__ = [
     "thread_count",
     "train",
 ]
+
+# A name's module is imported on first use, which keeps starting quick.
+_NAMES_IN = {
+    ".camera.adapt": ("adapt",),
+    ".camera.flow": ("optical_flow",),
+    ".data.annotations": ("read_dataset",),
+    ".data.dataset": ("Dataset", "LabelledImage", "Scoring"),
+    ".data.drawing": ("draw",),
+    ".data.sources": ("Frame", "read_frames"),
+    ".demo.run": ("run_demo",),
+    ".detections": ("Detections",),
+    ".detector": ("Detector", "Stream", "load"),
+    ".evaluation.evaluate": ("Evaluation", "evaluate"),
+    ".running": ("detect_sources", "detect_to_files"),
+    ".selectors.online": ("OnlineSelectors",),
+    ".settings": ("ISM", "Chamfer", "Selectors", "Trees"),
+    ".training.train": ("train",),
+}
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = next((module for module, names in _NAMES_IN.items() if name in names), None)
+        value = getattr(import_module(home, __name__), name) if home else import_module(f".{name}", __name__)
+        globals()[name] = value
+        return value
+
+
+def __dir__() -> list[str]:
+    return __all__

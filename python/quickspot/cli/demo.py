@@ -7,7 +7,6 @@ from typer import Option
 
 import quickspot as qs
 
-from ..demo.run import FILES
 from .console import showing_progress
 
 
@@ -17,6 +16,8 @@ def demo(
     ] = "quickspot-demo",
 ) -> None:
     """Train and detect on a street clip that it draws."""
+    from ..demo.run import FILES
+
     with showing_progress() as progress:
         result = qs.run_demo(output, progress=progress)
     print(f"On the frames that training did not see:\n{result}\n")

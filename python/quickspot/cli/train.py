@@ -7,7 +7,6 @@ from typer import Option
 import quickspot as qs
 
 from ..data.atomic import check_output
-from ..settings import ShapeMethod, parse_settings
 from . import options
 from .console import say_notes, showing_progress
 
@@ -38,6 +37,8 @@ def train(
     ] = None,
 ) -> None:
     """Train a detector from labelled boxes."""
+    from ..settings import ShapeMethod, parse_settings
+
     named = {"features": features, "mirror": "false" if no_mirror else None, "rotate": rotate}
     named["fixed_camera"] = "true" if fixed_camera else None
     values = {key: value for key, value in named.items() if value is not None}
