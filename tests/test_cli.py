@@ -92,6 +92,17 @@ def test_help_loads_nothing_heavy():
     assert not {"cv2", "rich"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
+def test_importing_loads_no_more_than_the_core():
+    code = "import sys, quickspot; print(*sorted(name for name in sys.modules if 'quickspot' in name))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["quickspot", "quickspot._core", "quickspot.runtime"]
+
+
+def test_every_public_name_loads():
+    assert all(getattr(qs, name) for name in qs.__all__)
+    assert not hasattr(qs, "trian")
+
+
 def test_train_writes_a_model_and_ends_with_held_out_figures(run):
     write_clip(Path("street.mp4"), Path("street.json"), 160)
     code, printed, messages = run("train street.json --source street.mp4 --frames ::4 -o model.qs")

@@ -12,6 +12,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 from toy_data import photos
 
+MODELS = Path(__file__).with_name("models")
 IMAGE = photos(1, seed=9).images[0].source
 
 
@@ -84,31 +85,70 @@ def places_in(node):
             yield from places_in(value)
 
 
-def alter(path, random):
-    """The file with one value or tensor changed, and the checksum that such a file should have."""
-    header, tensors = parts_of(path)
+def resealed(path, header, tensors):
+    """A file with the checksum that it should have, so that only the checks of its content can refuse it."""
+    header["sha256"] = model_file._digest(header["content"], tensors)
+    save_file(tensors, path, {"quickspot": json.dumps(header)})
+    return path
+
+
+def alter(header, tensors, random):
+    """Changes one value or tensor."""
     if random.random() < 0.7:
-        places = list(places_in(header["content"]))
+        places = list(places_in(header["content"]["model"]))
         node, key = places[random.integers(len(places))]
-        values = [None, -1, 0, 3, 200, 2**31, 2**70, 1e-30, 1e300, 0.5, "", "luma", [], {}, True, *tensors]
+        numbers = [-1, 0, 1, 3, 200, 40_000, 2**31, 2**70, 1e-30, 1e-3, 0.5, 1e30, 1e300]
+        others = [None, "", "luma", [], {}, True, *tensors]
+        values = numbers if type(node[key]) in (int, float) and random.random() < 0.9 else others
         node[key] = values[random.integers(len(values))]
     else:
         name = random.choice(sorted(tensors))
         tensor = tensors[name]
-        extreme = np.iinfo(tensor.dtype) if tensor.dtype.kind in "iu" else np.finfo(tensor.dtype)
-        tensor.flat[random.integers(0, max(1, tensor.size), min(3, tensor.size))] = random.choice(
-            [extreme.min, extreme.max]
-        )
-        tensors[name] = [tensor, tensor[:-1], tensor.ravel(), tensor[:0]][random.integers(4)]
-    header["sha256"] = model_file._digest(header["content"], tensors)
-    save_file(tensors, path.with_name("altered.qs"), {"quickspot": json.dumps(header)})
-    return path.with_name("altered.qs")
+        if tensor.dtype.kind == "f":
+            extremes = [np.finfo(tensor.dtype).min, np.finfo(tensor.dtype).max, np.nan, 0]
+        else:
+            extremes = [np.iinfo(tensor.dtype).min, np.iinfo(tensor.dtype).max, 0]
+        places = random.integers(0, max(1, tensor.size), min(3, tensor.size))
+        tensor.flat[places] = extremes[random.integers(len(extremes))]
+        tensors[name] = [tensor, tensor, tensor[:-1], tensor.ravel(), tensor[:0]][random.integers(5)]
 
 
-@settings(max_examples=300)
+@pytest.mark.parametrize("path", sorted(MODELS.glob("*.qs")), ids=lambda path: path.stem)
+@settings(max_examples=120)
 @given(random=generators)
-def test_an_altered_file_is_refused_or_runs_soundly(saved, random):
+def test_an_altered_file_is_refused_or_runs_soundly(saved, path, random):
+    header, tensors = parts_of(path)
+    alter(header, tensors, random)
+    image = next(qs.read_frames(path.with_suffix(".jpg"))).image
     with contextlib.suppress(ValueError):
-        found = qs.load(alter(saved, random)).detect(IMAGE, min_confidence=0)
-        assert np.isfinite(found.xyxy).all()
-        assert np.isfinite(found.score).all()
+        stream = qs.load(resealed(saved.with_name("altered.qs"), header, tensors)).stream(min_confidence=0)
+        for shift in range(2 if path.stem == "camera" else 1):
+            found = stream.detect(np.roll(image, shift, axis=1))
+            assert np.isfinite(found.xyxy).all()
+            assert np.isfinite(found.score).all()
+
+
+@pytest.mark.parametrize("path", sorted(MODELS.glob("*.qs")), ids=lambda path: path.stem)
+@given(random=generators)
+def test_a_changed_byte_is_noticed(saved, path, random):
+    data = bytearray(path.read_bytes())
+    # Half of the changes are in the header, which is small beside the tensors.
+    reach = len(data) if random.random() < 0.5 else int.from_bytes(data[:8], "little")
+    data[random.integers(reach)] ^= int(random.integers(1, 256))
+    saved.with_name("changed.qs").write_bytes(data)
+    try:
+        qs.load(saved.with_name("changed.qs")).save(saved.with_name("changed.qs"))
+    except ValueError as error:
+        assert "changed.qs" in str(error)
+    else:  # one kind of white space became another
+        assert parts_of(saved.with_name("changed.qs"))[0] == parts_of(path)[0]
+
+
+def test_a_small_file_cannot_fill_memory_by_repeating_a_tensor(saved, tmp_path):
+    header, tensors = parts_of(saved)
+    member = header["content"]["model"]["members"][0]
+    tensors["large"] = np.zeros((1 << 20, 3), np.int32)
+    member["stages"][0]["classifier"]["forest"]["splits"] = "large"
+    member["stages"] = member["stages"][:1] * 100
+    with pytest.raises(ValueError, match="of memory"):
+        qs.load(resealed(tmp_path / "repeats.qs", header, tensors))

@@ -24,6 +24,8 @@ from .model import Record
 FORMAT_VERSION = 1
 METADATA_KEY = "quickspot"
 MAX_BYTES = 1 << 28
+# Parts may share a tensor in the file, but each gets its own copy in the core.
+MAX_LOADED_BYTES = 1 << 30
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -57,7 +59,20 @@ def read_model(path: Path) -> Record:
     if digest != _digest(content, tensors):
         raise ValueError("it is damaged: its checksum does not match")
     record: Record = _decode(content, Record, tensors, "model")
+    if _loaded_bytes(record) > MAX_LOADED_BYTES:
+        raise ValueError(
+            f"it needs more than {MAX_LOADED_BYTES >> 20} MB of memory, which no quickspot model does"
+        )
     return record
+
+
+def _loaded_bytes(value: object) -> int:
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    parts = (
+        vars(value).values() if dataclasses.is_dataclass(value) else value if isinstance(value, tuple) else ()
+    )
+    return sum(map(_loaded_bytes, parts))
 
 
 def _digest(content: object, tensors: Tensors) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from ..camera.flow import GIVEN, frame_flow
 from ..detector import Detector
-from ..images import Image, checked_image
+from ..images import Image, grey_or_bgr
 from ..model import BoostedModel, SelectorClassifier
 
 # Samples meet the weak classifiers this many at a time, which bounds the memory of their tables.
@@ -74,10 +74,10 @@ class OnlineSelectors:
             raise ValueError(f"box must be x1, y1, x2, y2 with x1 < x2 and y1 < y2, not {box!r}")
         if not isinstance(is_object, bool | np.bool_):
             raise TypeError(f"is_object must be True or False, not {is_object!r}")
-        image = checked_image(image)
+        image = grey_or_bgr(image)
         if (corners[2:] <= 0).any() or (corners[:2] >= image.shape[1::-1]).any():
             raise ValueError(f"box {corners.tolist()} is outside the {image.shape[1]}x{image.shape[0]} image")
-        empty = None if background is None else _core.Frame(checked_image(background), True)
+        empty = None if background is None else _core.Frame(grey_or_bgr(background), True)
         frame = _core.Frame(image, True, empty, frame_flow(GIVEN, image, None, flow))
         pose = self._classifier.window.compile().fit(corners[None])
         crop = self._classifier.reader.compile().sample(frame, pose)
