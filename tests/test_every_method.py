@@ -48,8 +48,8 @@ def test_every_simd_level_and_thread_count_gives_the_same_bits(method, every_sim
     assert result == everything(method)
 
 
-def test_the_bundled_person_is_the_same_at_every_simd_level(every_simd_level):
-    detector, scene = qs.load("person"), saved("camera")[1]
+def test_the_bundled_person_is_the_same_at_every_simd_level(every_simd_level, benchmark_data):
+    detector, scene = qs.load("person"), next(qs.read_frames(benchmark_data / "pets09/video.mp4")).image
     found = detector.detect(scene, min_confidence=0)
     qs._core.set_simd_level("baseline")
     baseline = detector.detect(scene, min_confidence=0)

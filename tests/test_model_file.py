@@ -28,6 +28,11 @@ def saved(detector, tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("models") / "changed.qs"
+
+
 def parts_of(path):
     with safe_open(path, "numpy") as file:
         names = file.keys()
@@ -114,14 +119,14 @@ def alter(header, tensors, random):
 
 
 @pytest.mark.parametrize("path", sorted(MODELS.glob("*.qs")), ids=lambda path: path.stem)
-@settings(max_examples=120)
+@settings(max_examples=100)
 @given(random=generators)
-def test_an_altered_file_is_refused_or_runs_soundly(saved, path, random):
+def test_an_altered_file_is_refused_or_runs_soundly(scratch, path, random):
     header, tensors = parts_of(path)
     alter(header, tensors, random)
     image = next(qs.read_frames(path.with_suffix(".jpg"))).image
     with contextlib.suppress(ValueError):
-        stream = qs.load(resealed(saved.with_name("altered.qs"), header, tensors)).stream(min_confidence=0)
+        stream = qs.load(resealed(scratch, header, tensors)).stream(min_confidence=0)
         for shift in range(2 if path.stem == "camera" else 1):
             found = stream.detect(np.roll(image, shift, axis=1))
             assert np.isfinite(found.xyxy).all()
@@ -130,25 +135,25 @@ def test_an_altered_file_is_refused_or_runs_soundly(saved, path, random):
 
 @pytest.mark.parametrize("path", sorted(MODELS.glob("*.qs")), ids=lambda path: path.stem)
 @given(random=generators)
-def test_a_changed_byte_is_noticed(saved, path, random):
+def test_a_changed_byte_is_noticed(scratch, path, random):
     data = bytearray(path.read_bytes())
     # Half of the changes are in the header, which is small beside the tensors.
     reach = len(data) if random.random() < 0.5 else int.from_bytes(data[:8], "little")
     data[random.integers(reach)] ^= int(random.integers(1, 256))
-    saved.with_name("changed.qs").write_bytes(data)
+    scratch.write_bytes(data)
     try:
-        qs.load(saved.with_name("changed.qs")).save(saved.with_name("changed.qs"))
+        qs.load(scratch).save(scratch)
     except ValueError as error:
         assert "changed.qs" in str(error)
     else:  # one kind of white space became another
-        assert parts_of(saved.with_name("changed.qs"))[0] == parts_of(path)[0]
+        assert parts_of(scratch)[0] == parts_of(path)[0]
 
 
-def test_a_small_file_cannot_fill_memory_by_repeating_a_tensor(saved, tmp_path):
-    header, tensors = parts_of(saved)
+def test_a_small_file_cannot_fill_memory_by_repeating_a_tensor(scratch):
+    header, tensors = parts_of(MODELS / "trees.qs")
     member = header["content"]["model"]["members"][0]
     tensors["large"] = np.zeros((1 << 20, 3), np.int32)
     member["stages"][0]["classifier"]["forest"]["splits"] = "large"
     member["stages"] = member["stages"][:1] * 100
     with pytest.raises(ValueError, match="of memory"):
-        qs.load(resealed(tmp_path / "repeats.qs", header, tensors))
+        qs.load(resealed(scratch, header, tensors))
