@@ -18,8 +18,8 @@ from .model import BoostedModel, Camera, HeldOut, Record
 from .runtime import thread_count
 
 DEFAULT_CONFIDENCE = 0.5
-# A larger image may take so long that Ctrl-C must be able to stop the wait.
-BRIEF_PIXELS = 1 << 19
+# A boosted model on more than full HD may take so long that Ctrl-C must be able to stop the wait.
+BRIEF_PIXELS = 1 << 21
 BUNDLED = Path(__file__).with_name("models")
 
 
@@ -173,7 +173,8 @@ class Stream:
         work = partial(
             self._detect, pixels, flow, None if previous is None else grey_or_bgr(previous, self._rgb)
         )
-        return interruptibly(work) if pixels.shape[0] * pixels.shape[1] > BRIEF_PIXELS else work()
+        is_brief = not self._find_shapes and pixels.shape[0] * pixels.shape[1] <= BRIEF_PIXELS
+        return work() if is_brief else interruptibly(work)
 
     def _detect(self, frame: Image, flow: ArrayLike | None, previous: Image | None) -> Detections:
         if self._find_shapes:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..background import interruptibly
 from ..keypoints import Floats
 from ..opencv import cv2
 from ..settings import Chamfer
@@ -95,7 +96,7 @@ def _outline(example: Example, zoom: float, canvas: tuple[int, int]) -> NDArray[
 
 def _prototypes(vectors: Floats, most: int) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """Each outline's cluster, and each cluster's member with the least mean distance to the others."""
-    labels, _ = _core.cluster(vectors, "local-chamfer", 0, most)
+    labels, _ = interruptibly(lambda: _core.cluster(vectors, "local-chamfer", 0, most))
     prototypes = []
     for label in range(labels.max() + 1):
         members = np.flatnonzero(labels == label)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..background import interruptibly
 from ..boxes import around, iou
 from ..images import Image
 from ..keypoints import HARRIS_SCALE, Floats
@@ -124,7 +125,9 @@ def _codebook(descriptors: list[NDArray[np.float16]], settings: ISM, lesson: Les
     )
     # With few features, entries must still be shared for the model to generalise.
     most = max(1, min(settings.entries or entry_count, len(values) // 4))
-    labels, last = _core.cluster(values, settings.descriptor, settings.cluster_distance or 0, most)
+    labels, last = interruptibly(
+        lambda: _core.cluster(values, settings.descriptor, settings.cluster_distance or 0, most)
+    )
     entries = np.zeros((labels.max() + 1, values.shape[1]), np.float32)
     np.add.at(entries, labels, values)
     is_chamfer = settings.descriptor == "local-chamfer"
