@@ -67,6 +67,13 @@ def test_a_parent_category_is_no_class(roboflow):
     assert qs.read_dataset(roboflow(1)).label == "cat"
 
 
+def test_ids_of_0_score_like_any_other(tmp_path):
+    note = {"id": 0, "image_id": 0, "category_id": 0, "bbox": [1, 1, 20, 40]}
+    images = [{"id": 0, "file_name": "a.png"}, {"id": 1, "file_name": "empty.png"}]
+    dataset = qs.read_dataset(write_json(tmp_path / "a.json", {"images": images, "annotations": [note]}))
+    assert qs.evaluate(dataset, write_json(tmp_path / "found.json", [note | {"score": 1}])).ap == 1
+
+
 def test_several_classes_need_a_label(roboflow):
     folder = roboflow(1, 2, 2)
     with pytest.raises(ValueError, match=r"--label: dog \(2\), cat \(1\)$"):

@@ -13,6 +13,7 @@ import pytest
 import quickspot as qs
 from made_files import WhiteBoxFinder, moving_box, write_image, write_text, write_video
 from quickspot.cli import main
+from toy_data import QUICK, photos
 
 resource = pytest.importorskip("resource", reason="a full disk is made with a POSIX limit")
 
@@ -91,6 +92,22 @@ def test_a_model_never_overwrites_a_file_of_its_data_set(output, capsys):
     write_text(Path("set/classes.txt"), "car")
     assert main(["train", "set", "-o", output]) == 1
     assert "would overwrite an input" in capsys.readouterr().err
+
+
+def test_training_reports_damaged_images_and_learns_from_the_rest(capsys):
+    for index, photo in enumerate(photos(12).images):
+        (x1, y1, x2, y2), file = photo.boxes[0], write_image(Path(f"set/{index}.jpg"), photo.source)
+        row = f"0 {(x1 + x2) / 400} {(y1 + y2) / 300} {(x2 - x1) / 200} {(y2 - y1) / 150}"
+        write_text(file.with_suffix(".txt"), row)
+    Path("set/3.jpg").write_text("<html>Not found</html>")
+    Path("set/7.jpg").write_bytes(Path("set/7.jpg").read_bytes()[:2000])
+    assert (
+        main(["train", "set", "-o", "flag.qs", *(f"--set={key}={value}" for key, value in QUICK.items())])
+        == 1
+    )
+    errors = [line.split()[1] for line in capsys.readouterr().err.splitlines() if line.startswith("error:")]
+    assert errors == ["set/3.jpg", "set/7.jpg"]
+    assert len(qs.load("flag.qs").detect(photos(1).images[0].source)) == 1
 
 
 @pytest.mark.parametrize("count", [1, 2])

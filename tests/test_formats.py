@@ -272,6 +272,7 @@ def test_images_of_one_name_in_two_folders_are_not_confused(tmp_path):
         pytest.param("a.json", "[" * 100_000, "nested too deeply", id="deep json"),
         pytest.param("a.yaml", "[" * 600, "nested too deeply", id="deep yaml"),
         ("a.yaml", "train: .\nnames: [[a, b]]", "'names' must be"),
+        ("a.yaml", "a: &a [x]\ntrain: [., [*a, *a]]", "'train' must be a path"),
         ("a.yaml", "train: gone\nnames: [a]", "none of the folders"),
     ],
 )

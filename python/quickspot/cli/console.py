@@ -20,6 +20,17 @@ def say_notes(notes: Iterable[str]) -> None:
         say(f"note: {note}")
 
 
+class Failures:
+    """An `on_error` callback that reports each error and lets the work go on."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, error: Exception) -> None:
+        self.count += 1
+        say(f"error: {error}")
+
+
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """A `progress(step, done, total)` callback: a bar on a terminal, and elsewhere a line for each step."""

@@ -11,7 +11,7 @@ import quickspot as qs
 
 from ..data.atomic import check_not_an_input
 from . import options
-from .console import progress_bar, say
+from .console import Failures, progress_bar, say
 
 
 def detect(
@@ -41,13 +41,7 @@ def detect(
     detector = qs.load(model)
     for path in filter(None, (output, draw)):
         check_not_an_input(path, [model])
-    failures = 0
-
-    def report(error: Exception) -> None:
-        nonlocal failures
-        failures += 1
-        say(f"error: {error}")
-
+    failures = Failures()
     done = count(1)
     # A bar would garble rows that are printed to the same terminal.
     with_bar = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
@@ -59,7 +53,7 @@ def detect(
             draw=draw,
             masks=masks,
             frames=frames,
-            on_error=report,
+            on_error=failures,
             on_frame=lambda frame, _: progress(frame.source, next(done), 0) if progress else None,
             min_confidence=min_confidence,
             min_height=min_height,
@@ -67,5 +61,5 @@ def detect(
         )
     if output and totals.frames:
         say(f"Wrote {output} (frames: {totals.frames}, detections: {totals.detections})")
-    if failures:
+    if failures.count:
         raise Exit(1)

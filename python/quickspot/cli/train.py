@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 import quickspot as qs
 
 from ..data.atomic import check_output
 from . import options
-from .console import say_notes, showing_progress
+from .console import Failures, say_notes, showing_progress
 
 
 def train(
@@ -58,8 +58,9 @@ def train(
     check_output(output, {*dataset.label_files, *dataset.files})
     dataset = dataset.without_missing_files()
     say_notes(dataset.notes)
+    failures = Failures()
     with showing_progress() as progress:
-        detector = qs.train(dataset, settings, seed=seed, progress=progress)
+        detector = qs.train(dataset, settings, seed=seed, progress=progress, on_error=failures)
     detector.save(output)
     say_notes(detector.notes)
     print(f"Wrote {output}")
@@ -70,3 +71,5 @@ def train(
         )
     else:
         print("There was too little data to hold any out, so precision and recall are unknown")
+    if failures.count:
+        raise Exit(1)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from ..boxes import Boxes
 from ..images import Image, grey_or_bgr
-from .image_file import read_image
+from .image_file import UnreadableImage, read_image
 from .paths import is_image
 from .read_ahead import read_ahead
 from .video import Video
@@ -127,6 +127,20 @@ class Dataset:
         if not any(len(image.boxes) for image in kept):
             raise FileNotFoundError(f"{what}, and the rest have no boxes; give their folder with --source")
         return replace(self, images=kept, notes=(*self.notes, f"{what}; they are left out"))
+
+    def without_unreadable_files(self, on_error: Callable[[Exception], None]) -> "Dataset":
+        """Decodes every image file, and leaves out those whose error it passes to `on_error`."""
+
+        def is_readable(image: LabelledImage) -> bool:
+            try:
+                if image.file and Path(image.file).exists():
+                    read_image(image.file)
+            except UnreadableImage as error:
+                on_error(error)
+                return False
+            return True
+
+        return replace(self, images=list(filter(is_readable, self.images)))
 
 
 def _decode(images: Sequence[LabelledImage]) -> Generator[Image | None, None, None]:

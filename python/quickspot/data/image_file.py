@@ -19,6 +19,10 @@ PILLOW_FORMATS = ("Jpeg", "Png", "Bmp", "Ppm", "Tiff", "WebP", "Jpeg2000", "Avif
 EXIF_ORIENTATION, QUARTER_TURNS = 0x0112, (5, 6, 7, 8)
 
 
+class UnreadableImage(ValueError):
+    pass
+
+
 def read_image(path: PathLike, *, upright: bool = True, any_depth: bool = False) -> Image:
     """The image as 8-bit grey (H, W) or BGR (H, W, 3). `upright` applies its EXIF rotation.
 
@@ -36,7 +40,7 @@ def read_image(path: PathLike, *, upright: bool = True, any_depth: bool = False)
     except cv2.error:
         image = None
     if image is None:
-        raise ValueError(f"{path} cannot be decoded: it is damaged, too large or not an image")
+        raise UnreadableImage(f"{path} cannot be decoded: it is damaged, too large or not an image")
     check_size(path, image.shape[1], image.shape[0])
     if any_depth:
         return cast(Image, image)
@@ -47,13 +51,18 @@ def read_image(path: PathLike, *, upright: bool = True, any_depth: bool = False)
     return grey_or_bgr(image)
 
 
-def image_size(path: PathLike) -> tuple[int, int]:
-    """The width and height that `read_image` gives, without decoding if the header says."""
+def image_size(path: PathLike) -> tuple[int, int] | None:
+    """The width and height that `read_image` gives, without decoding if the header says.
+
+    None for a damaged file, which is reported when its pixels are needed.
+    """
     with existing(path).open("rb") as file:
         if size := _size_in_header(file):
             return size
-    height, width = read_image(path).shape[:2]
-    return width, height
+    with suppress(UnreadableImage):
+        height, width = read_image(path).shape[:2]
+        return width, height
+    return None
 
 
 def write_image(path: PathLike, image: Image) -> None:

@@ -32,7 +32,8 @@ def read_info(path: Path, source: Path | None, label: str | None) -> Dataset:
     form = "the image, the number of boxes, and x, y, width and height for each"
     dataset = _read(path, source, label, _info_entry, form)
     present = (image for image in dataset.images if len(image.boxes) and Path(str(image.source)).is_file())
-    whole = (image.boxes.tolist() == [[0, 0, *image_size(str(image.source))]] for image in present)
+    sized = ((image, image_size(str(image.source))) for image in present)
+    whole = (image.boxes.tolist() == [[0, 0, *size]] for image, size in sized if size)
     lists = [file for file in visible_entries(path.parent) if file.name.lower() in BACKGROUND_LISTS]
     backgrounds = [LabelledImage(name) for file in lists if file != path for name in listed_images(file)]
     dataset = replace(dataset, patches=next(whole, False) and all(whole), label_files=tuple(lists))

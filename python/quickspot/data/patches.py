@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .dataset import Dataset, LabelledImage
+from .dataset import Dataset, LabelledImage, no_boxes
 from .image_file import image_size
 from .paths import images_in, is_image, visible_entries
 
@@ -26,4 +26,4 @@ def read_patches(folder: Path, source: Path | None, label: str | None) -> Datase
 
 def _whole_image(path: Path) -> LabelledImage:
     size = image_size(path)
-    return LabelledImage(str(path), np.array([[0, 0, *size]], float), size=size)
+    return LabelledImage(str(path), np.array([[0, 0, *size]], float) if size else no_boxes(), size=size)

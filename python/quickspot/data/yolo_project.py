@@ -39,6 +39,8 @@ def read_project(path: Path) -> Project:
     for split in SPLITS:
         written = settings.get(split)
         entries = written if isinstance(written, list) else [written]
+        if written is not None and not all(isinstance(entry, str) for entry in entries):
+            raise ValueError(f"{path}: {split!r} must be a path or a list of paths")
         places = [_located(path, entry, settings.get("path")) for entry in entries]
         if any(places) and not all(places):
             raise FileNotFoundError(f"{path}: {entries[places.index(None)]!s:.80}, of {split}, is missing")

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..data.image_file import UnreadableImage
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel, Record
@@ -19,12 +20,28 @@ REFIT_BELOW = 400
 
 
 def train(
-    dataset: Dataset, method: Method | None = None, *, seed: int = 0, progress: Progress | None = None
+    dataset: Dataset,
+    method: Method | None = None,
+    *,
+    seed: int = 0,
+    progress: Progress | None = None,
+    on_error: Callable[[Exception], None] | None = None,
 ) -> Detector:
     """Trains a detector. The same data, settings and seed give the same model at any thread count.
 
     `method` holds the settings, `Trees()` by default. `progress(step, done, total)` is called as it goes.
+    An image that cannot be decoded raises its error; or, with `on_error`, is passed to that and left out.
     """
+    try:
+        return _train(dataset, method, seed, progress)
+    except UnreadableImage:
+        if on_error is None:
+            raise
+    # Only now, so that a sound data set is not decoded once more.
+    return _train(dataset.without_unreadable_files(on_error), method, seed, progress)
+
+
+def _train(dataset: Dataset, method: Method | None, seed: int, progress: Progress | None) -> Detector:
     from ..camera.footage import backgrounds, frame_size, sample_dataset
     from ..camera.new_ground import on_new_ground
     from ..camera.viewing import camera_for, extrapolated
