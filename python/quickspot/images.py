@@ -37,7 +37,6 @@ def checked_image(image: object) -> Image:
         image = image[..., 0]
     if image.ndim < 2 or image.shape[2:] not in ((), (3,)) or image.size == 0:
         raise ValueError(f"the image must be shaped (H, W) or (H, W, 3) and not empty, not {image.shape}")
-    check_size("the image", image.shape[1], image.shape[0])
     return np.ascontiguousarray(image)
 
 
