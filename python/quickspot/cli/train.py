@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 import quickspot as qs
 
 from ..data.atomic import check_output
-from ..settings import ShapeMethod, parse_settings
 from . import options
-from .console import say_notes, showing_progress
+from .console import Failures, say_notes, showing_progress
 
 
 def train(
@@ -18,7 +17,9 @@ def train(
     source: options.Source = None,
     label: options.Label = None,
     frames: options.Frames = None,
-    negatives: Annotated[str | None, Option(metavar="FOLDER", help="Images without the object.")] = None,
+    negatives: Annotated[
+        str | None, Option(metavar="FOLDER", help="Images without the object, or a list of them.")
+    ] = None,
     fixed_camera: Annotated[
         bool, Option("--fixed-camera", help="The images are one camera's frames.")
     ] = False,
@@ -36,6 +37,8 @@ def train(
     ] = None,
 ) -> None:
     """Train a detector from labelled boxes."""
+    from ..settings import ShapeMethod, parse_settings
+
     named = {"features": features, "mirror": "false" if no_mirror else None, "rotate": rotate}
     named["fixed_camera"] = "true" if fixed_camera else None
     values = {key: value for key, value in named.items() if value is not None}
@@ -52,11 +55,12 @@ def train(
     dataset = qs.read_dataset(
         annotations, source=source, label=label, frames=frames, negatives=negatives, masks=masks
     )
-    check_output(output, {annotations, *dataset.files})
+    check_output(output, {*dataset.label_files, *dataset.files})
     dataset = dataset.without_missing_files()
     say_notes(dataset.notes)
+    failures = Failures()
     with showing_progress() as progress:
-        detector = qs.train(dataset, settings, seed=seed, progress=progress)
+        detector = qs.train(dataset, settings, seed=seed, progress=progress, on_error=failures)
     detector.save(output)
     say_notes(detector.notes)
     print(f"Wrote {output}")
@@ -67,3 +71,5 @@ def train(
         )
     else:
         print("There was too little data to hold any out, so precision and recall are unknown")
+    if failures.count:
+        raise Exit(1)
