@@ -235,3 +235,23 @@ def test_other_negatives_join_a_cameras_frames():
         replace(dataset, images=[*dataset.images, *others]), qs.Trees(**QUICK, fixed_camera=True)
     )
     assert qs.evaluate(footage(range(200, 220)), detector).f > 0.9
+
+
+def test_labels_on_every_nth_frame_leave_the_others_out(clip, tmp_path):
+    rows = [
+        row for row in clip.with_suffix(".txt").read_text().splitlines() if int(row.split(",")[0]) % 10 == 1
+    ]
+    (tmp_path / "sparse.txt").write_text("\n".join(rows))
+    dataset = qs.read_dataset(tmp_path / "sparse.txt", source=clip)
+    assert [image.frame for image in dataset.images] == list(range(0, 60, 10))
+    assert "unlabelled" in dataset.notes[0]
+
+
+def test_a_picture_of_another_shape_is_named_and_the_rest_are_done(adapted, clip, tmp_path):
+    cv2.imwrite(str(tmp_path / "stray.png"), SCENE[:100])
+    errors = []
+    results = list(
+        qs.detect_sources(adapted, [tmp_path / "stray.png", clip / "1.png"], on_error=errors.append)
+    )
+    assert [len(found) for _, found in results] == [3]
+    assert "stray.png: " in str(errors[0])

@@ -157,3 +157,8 @@ def test_a_small_file_cannot_fill_memory_by_repeating_a_tensor(scratch):
     member["stages"] = member["stages"][:1] * 100
     with pytest.raises(ValueError, match="of memory"):
         qs.load(resealed(scratch, header, tensors))
+
+
+def test_a_url_in_place_of_a_model_keeps_its_password():
+    with pytest.raises(FileNotFoundError, match=r"^rtsp://camera:554 is neither"):
+        qs.load("rtsp://me:hunter two@camera:554/live")

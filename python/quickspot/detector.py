@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from .background import Task, Workers, interruptibly
 from .camera.flow import RunningFlow
-from .data.paths import PathLike
+from .data.paths import PathLike, public_name
 from .detections import Detections, confidence_of
 from .images import AnyImage, Image, grey_or_bgr
 from .model import BoostedModel, Camera, HeldOut, Record
@@ -213,7 +213,7 @@ def load(model: PathLike) -> Detector:
     path = BUNDLED / f"{model}.qs" if model in bundled_names() else Path(model)
     if not path.is_file():
         raise FileNotFoundError(
-            f"{model} is neither a model file nor a bundled model ({', '.join(bundled_names())})"
+            f"{public_name(model)} is neither a model file nor a bundled model ({', '.join(bundled_names())})"
         )
     try:
         return Detector(read_model(path))

@@ -52,12 +52,18 @@ def detect_sources(
                 frames_of([source], chosen, on_error, bool(detector.camera), drops_motion)
             ) as decoded:
                 for frame in decoded:
-                    if drops_motion:
-                        # Nothing is known to have moved in the first frame of a connection.
-                        previous = frame.image if frame.previous is None else frame.previous
-                        found = stream.detect(frame.image, previous=previous)
-                    else:
-                        found = stream.detect(frame.image)
+                    # Nothing is known to have moved in the first frame of a connection.
+                    previous = frame.image if frame.previous is None else frame.previous
+                    try:
+                        found = stream.detect(frame.image, previous=previous if drops_motion else None)
+                    except ValueError as cause:
+                        error = ValueError(f"{frame.source}: {cause}")
+                        if on_error is None:
+                            raise error from None
+                        on_error(error)
+                        if frame.fps is None:
+                            continue
+                        break  # a video's other frames have the same shape
                     if frame.is_picked:
                         yield frame, found
 
@@ -120,7 +126,7 @@ def _listed(sources: Source | Iterable[Source]) -> list[Source]:
 
 
 def _needs_a_stream(detector: "Detector", source: Source) -> bool:
-    return is_live(source) or (detector.camera is not None and not is_image(str(source)))
+    return is_live(source) or detector.camera is not None
 
 
 def _detect_in_parallel(

@@ -15,6 +15,7 @@ from .text import Table, read_text, to_number
 COLUMNS = ("frame", "id", "left", "top", "width", "height")
 # Every frame between the first and the last row becomes an image, so one stray number must not fill memory.
 MAX_FRAMES = 3_000_000
+FEWEST_LONE, LONE_SHARE = 4, 0.8
 
 
 class MotRow(NamedTuple):
@@ -46,7 +47,7 @@ def read_mot(path: Path, source: Path | None, label: str | None) -> Dataset:
     rows = list(mot_rows(path))
     if not rows:
         raise ValueError(f"{path} is empty")
-    frames = range(min(row.frame for row in rows), max(row.frame for row in rows) + 1)
+    frames, notes = _labelled_frames({row.frame for row in rows})
     if len(frames) > MAX_FRAMES:
         raise ValueError(f"{path} spans {len(frames):,} frames; the limit is {MAX_FRAMES:,}")
 
@@ -70,7 +71,17 @@ def read_mot(path: Path, source: Path | None, label: str | None) -> Dataset:
         )
         for frame, place in zip(frames, frame_sources(source, frames), strict=True)
     ]
-    return Dataset(images, label, in_time_order=True)
+    return Dataset(images, label, in_time_order=True, notes=notes)
+
+
+def _labelled_frames(with_rows: set[int]) -> tuple[Sequence[int], list[str]]:
+    """Objects last longer than a frame, so rows on lone frames mean that the others were never labelled."""
+    lone = [frame for frame in with_rows if not {frame - 1, frame + 1} & with_rows]
+    if len(lone) < max(FEWEST_LONE, LONE_SHARE * len(with_rows)):
+        return range(min(with_rows), max(with_rows) + 1), []
+    return sorted(with_rows), [
+        f"only {len(with_rows)} separate frames have rows, so the rest count as unlabelled"
+    ]
 
 
 def is_mostly_numbers(cells: Sequence[str]) -> bool:

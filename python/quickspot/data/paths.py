@@ -59,8 +59,14 @@ def within_limit(path: PathLike, max_bytes: int) -> Path:
 
 def existing(path: PathLike) -> Path:
     if not Path(path).exists():
-        raise FileNotFoundError(f"{without_secrets(str(path))}: no such file or folder")
+        raise FileNotFoundError(f"{public_name(path)}: no such file or folder")
     return Path(path)
+
+
+def public_name(path: PathLike) -> str:
+    """For a message about what should have been a path, and may be a URL with spaces in its password."""
+    text = str(path)
+    return public_url(text) if re.match(r"[a-zA-Z][a-zA-Z0-9+]+:/", text) else without_secrets(text)
 
 
 def is_url(text: str) -> bool:
