@@ -47,3 +47,10 @@ def iou(first: Boxes, second: Boxes) -> Boxes:
 def cover(first: Boxes, second: Boxes) -> Boxes:
     """The part of each of `first` that each of `second` covers, shaped (N, M)."""
     return intersections(first, second) / areas(first)[:, None]
+
+
+def stands_in(boxes: Boxes, mask: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.bool_]:
+    """Whether each box's feet are where `mask`, stretched over an image of `size`, is not 0."""
+    cells = np.array(mask.shape[::-1])
+    columns, rows = (feet(boxes) * cells / size).clip(0, cells - 1).astype(int).T
+    return np.asarray(mask[rows, columns] > 0)

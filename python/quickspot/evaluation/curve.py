@@ -59,8 +59,23 @@ class Curve:
     @property
     def ap(self) -> float:
         """Average precision: the mean over all recalls of the best precision at that recall or more."""
-        best_onward = np.flip(np.maximum.accumulate(np.flip(self.precision)))
-        return float(np.diff(self.hits, prepend=0) @ best_onward / self.objects)
+        return float(np.diff(self.hits, prepend=0) @ self._best_precision_onward / self.objects)
+
+    @property
+    def coco_ap(self) -> float:
+        """`ap` as COCO samples it, at 101 recalls."""
+        reached = np.searchsorted(self.recall, np.linspace(0, 1, 101))
+        return float(np.append(self._best_precision_onward, 0)[reached].mean())
+
+    @property
+    def _best_precision_onward(self) -> NDArray[np.float64]:
+        return np.flip(np.maximum.accumulate(np.flip(self.precision)))
+
+    @property
+    def corners(self) -> NDArray[np.intp]:
+        """The points that give the curve its shape: not those inside a run of false alarms."""
+        gains = np.diff(self.hits, prepend=-1, append=-1) != 0
+        return np.flatnonzero(gains[:-1] | gains[1:])
 
     @property
     def miss_rate(self) -> float:

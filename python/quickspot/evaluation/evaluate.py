@@ -14,10 +14,10 @@ from ..boxes import Boxes, areas, centres, sizes
 from ..data.dataset import Dataset, LabelledImage, Scoring
 from ..data.paths import PathLike
 from ..data.result_readers import Results, read_results
-from ..running import detect_sources
 from .assignment import image_indices
 from .curve import Curve
 from .matching import IGNORED, checked_rule, match
+from .running import run_on
 
 if TYPE_CHECKING:
     from ..detector import Detector
@@ -95,54 +95,12 @@ def evaluate(
         results = read_results(detections)
         indices = image_indices(dataset, results, detections)
     else:
-        results, indices = _run(detections, dataset, min_height, max_height)
+        results, indices = run_on(detections, dataset, min_height, max_height)
 
     outcomes = np.full(len(results), IGNORED, np.int8)
     for rows, (truth, ignore) in zip(_rows_by_image(results, indices, dataset), labels, strict=True):
         outcomes[rows] = match(_with_aspect(results.xyxy[rows], dataset.scoring.aspect), truth, ignore, rule)
     return _summary(rule, results, outcomes, objects, len(labels))
-
-
-def _run(
-    detector: "Detector", dataset: Dataset, min_height: float | None, max_height: float | None
-) -> tuple[Results, NDArray[np.int64]]:
-    indices = range(len(dataset.images))
-    options: dict[str, Any] = {"min_confidence": 0, "min_height": min_height, "max_height": max_height}
-    has_flow = any(image.flow is not None for image in dataset.images)
-    if detector.camera and not has_flow and (source := _one_sequence(dataset)):
-        numbers = [image.frame or 0 for image in dataset.images]
-        results_by_frame = detect_sources(
-            detector, source, frames=slice(min(numbers), max(numbers) + 1), **options
-        )
-        by_frame = {frame.number: each for frame, each in results_by_frame}
-        if max(numbers) not in by_frame:
-            raise ValueError(f"{source} ends before frame {max(numbers)}, which is labelled")
-        found = [by_frame[number] for number in numbers]
-    elif detector.camera and (has_flow or dataset.in_time_order):
-        stream, frames = detector.stream(**options), zip(dataset.images, dataset.pixels(indices), strict=True)
-        found = [stream.detect(pixels, flow=image.own_flow()) for image, pixels in frames]
-    else:
-        found = list(detector.detect_many(dataset.pixels(indices), **options))
-
-    def joined(arrays: Iterable[NDArray[np.float32]]) -> NDArray[np.float64]:
-        return np.concatenate(list(arrays), dtype=np.float64)
-
-    results = Results(
-        joined(each.xyxy for each in found),
-        joined(each.score for each in found),
-        joined(each.confidence for each in found),
-    )
-    return results, np.repeat(indices, [len(each) for each in found])
-
-
-def _one_sequence(dataset: Dataset) -> str | None:
-    """The video or folder whose frames the images are, if there is one."""
-    if any(image.frame is None for image in dataset.images):
-        return None
-    source, *others = {
-        image.video or (image.file and str(Path(image.file).parent)) for image in dataset.images
-    }
-    return None if others else source
 
 
 def _labels(image: LabelledImage, scoring: Scoring) -> tuple[Boxes, Boxes]:

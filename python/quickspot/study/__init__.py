@@ -1,0 +1,1 @@
+"""Comparing configurations: a study file, its runs, and their tables."""

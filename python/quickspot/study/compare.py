@@ -1,0 +1,99 @@
+"""Running a whole study."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..data.atomic import check_output
+from ..data.paths import PathLike
+from .table import CURVES, RUNS, TABLE, Comparison, rows_of, write_tables
+
+if TYPE_CHECKING:
+    from .plan import Study
+    from .sets import StudySet
+
+PAGE = "report.html"
+OUTPUTS = (PAGE, TABLE, RUNS, CURVES)
+DEMO = Path(__file__).with_name("demo.toml")
+DEMO_FRAMES = 300
+
+
+def compare(
+    study: PathLike,
+    folder: PathLike,
+    *,
+    data: PathLike | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> Comparison:
+    """Trains and scores each configuration of a study file with each seed, and writes tables and a page.
+
+    `study` is the file, or "demo". `data` replaces the folder that its paths start from. What an earlier call
+    finished in `folder` is not done again. A run that fails is listed in the result, and the others go on.
+    """
+    from tempfile import TemporaryDirectory
+
+    from ..report.comparison import write_comparison
+    from .plan import read_study
+    from .runs import Runner
+
+    report, output, is_demo = progress or (lambda step, done, total: None), Path(folder), study == "demo"
+    plan = read_study(DEMO if is_demo else Path(study))
+    if is_demo or data is not None:
+        plan = replace(plan, data=output / "cache" if is_demo else Path(data or ""))
+    if is_demo:
+        _prepare(output)
+        _draw_street(plan.data)
+    runs, failures = [], []
+    with TemporaryDirectory(prefix="quickspot-") as scratch:
+        runner = Runner(_read_sets(plan, Path(scratch)), output / "cache")
+        _prepare(output)
+        # A seed at a time, so that an interrupted study has something of every configuration.
+        wanted = list(product(plan.seeds, plan.trials))
+        for done, (seed, trial) in enumerate(wanted):
+            name = f"{trial.experiment}: {trial.configuration} on {trial.test}, adapt={trial.adapt}, seed {seed}"
+            if not (run := runner.kept(trial, seed)):
+                report(name, done, len(wanted))
+            try:
+                runs.append(run or runner.run(trial, seed))
+            except ValueError as error:
+                failures.append(f"{name}: {error}")
+    if not runs:
+        raise ValueError(f"no run succeeded. {failures[0]}")
+    comparison = Comparison(plan, rows_of(plan.trials, runs), tuple(failures))
+    write_tables(comparison.rows, output)
+    write_comparison(comparison, output / PAGE)
+    return comparison
+
+
+def _read_sets(plan: "Study", scratch: Path) -> dict[str, "StudySet"]:
+    from .sets import StudySet
+
+    sets = {}
+    used = dict.fromkeys(name for trial in plan.trials for name in (trial.train, trial.test))
+    for number, name in enumerate(used):
+        try:
+            sets[name] = StudySet(plan.sets[name], plan.data, scratch / str(number))
+        except (ValueError, OSError) as error:
+            raise type(error)(f"[sets.{name}]: {error}") from None
+    return sets
+
+
+def _prepare(output: Path) -> None:
+    if output.exists() and not output.is_dir():
+        raise NotADirectoryError(f"cannot write into {output}: it is a file, not a folder")
+    taken = [name for name in OUTPUTS if (output / name).exists()]
+    if taken and not (output / "cache").is_dir():
+        raise FileExistsError(f"{output} has a {taken[0]} and is no study's folder; choose another")
+    (output / "cache").mkdir(parents=True, exist_ok=True)
+    for name in OUTPUTS:
+        check_output(output / name)
+
+
+def _draw_street(folder: Path) -> None:
+    from ..demo.clip import write_clip
+
+    # The labels are written last, so they show that the clip is whole.
+    if not ((folder / "street.json").exists() and (folder / "street.mp4").exists()):
+        write_clip(folder / "street.mp4", folder / "street.json", DEMO_FRAMES)

@@ -1,0 +1,136 @@
+"""Training, adapting and scoring, with each result kept so that no work is done twice."""
+
+import hashlib
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ..camera.adapt import adapt
+from ..camera.grid import grid_boxes
+from ..camera.viewing import for_camera
+from ..data.atomic import replacing
+from ..detector import Detector, load
+from ..evaluation.curve import Curve
+from ..evaluation.evaluate import evaluate
+from ..model import BoostedModel
+from ..shape.ism import ISMEngine
+from ..shape.model import ISMModel
+from ..training.train import train
+from .plan import Trial
+from .sets import StudySet
+
+
+@dataclass(frozen=True)
+class Run:
+    """A trial with one seed. `model` is the trained detector's file, before any adapting.
+
+    `fps` counts frames for each second of CPU time. `places` are a frame's windows or, for an ISM, its
+    interest points.
+    """
+
+    trial: Trial
+    seed: int
+    curve: Curve
+    model: Path
+    training_seconds: float
+    fps: float
+    places: float | None
+
+
+class Runner:
+    """Files in `cache` are named by all that decides their content, so an edited study reuses what it can."""
+
+    def __init__(self, sets: Mapping[str, StudySet], cache: Path) -> None:
+        self._sets, self._cache = sets, cache
+
+    def kept(self, trial: Trial, seed: int) -> Run | None:
+        model, result = self._files(trial, seed)
+        try:
+            figures = json.loads(result.read_bytes())
+            parts = {key: np.array(v) if isinstance(v, list) else v for key, v in figures.pop("curve").items()}
+            return Run(trial, seed, Curve(**parts), model, **figures)
+        except (FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
+            return None  # not made yet, or damaged since
+
+    def run(self, trial: Trial, seed: int) -> Run:
+        model, result = self._files(trial, seed)
+        detector, seconds = self._trained(trial, seed, model)
+        test = self._sets[trial.test]
+        detector = _placed(detector, test)
+        if trial.adapt != "none":
+            clip, frames = test.clip
+            adapted = adapt(detector, clip, frames=frames, negatives_only=trial.adapt == "negatives", seed=seed)
+            detector = _placed(adapted, test)
+        heights = {"min_height": test.spec.min_height, "max_height": test.spec.max_height}
+        curve = evaluate(test.dataset, detector, test.spec.rule, **heights).curve  # type: ignore[arg-type]
+        run = Run(trial, seed, curve, model, seconds, _frame_rate(detector, test), _places(detector, test))
+        figures = {key: getattr(run, key) for key in ("training_seconds", "fps", "places")}
+        _write_json(result, figures | {"curve": asdict(curve)})
+        return run
+
+    def _trained(self, trial: Trial, seed: int, file: Path) -> tuple[Detector, float]:
+        try:
+            return load(file), float(file.with_suffix(".seconds").read_bytes())
+        except (FileNotFoundError, ValueError):
+            dataset = self._sets[trial.train].dataset
+        start = time.process_time()
+        detector = train(dataset, trial.settings, seed=seed)
+        seconds = time.process_time() - start
+        _write_json(file.with_suffix(".seconds"), seconds)
+        detector.save(file)
+        return detector, seconds
+
+    def _files(self, trial: Trial, seed: int) -> tuple[Path, Path]:
+        model = _digest(_core.__version__, self._sets[trial.train].fingerprint, trial.settings.as_text(), seed)
+        result = _digest(model, self._sets[trial.test].fingerprint, trial.adapt)
+        return self._cache / f"{model}.qs", self._cache / f"{result}.json"
+
+
+def _placed(detector: Detector, test: StudySet) -> Detector:
+    """The detector with the test set's ground plane, if that has one, in place of its own."""
+    model = detector.record.model
+    if not (test.spec.ground_plane and isinstance(model, BoostedModel)):
+        return detector
+    camera = replace(test.camera, flow=model.camera.flow if model.camera else None)
+    return Detector(replace(detector.record, model=for_camera(model, camera)))
+
+
+def _frame_rate(detector: Detector, test: StudySet) -> float:
+    """From the median frame, and from CPU time, which other programs and the thread count disturb least."""
+    stream = detector.stream(min_height=test.spec.min_height, max_height=test.spec.max_height)
+    seconds = []
+    for frame in test.first_frames:
+        start = time.process_time()
+        stream.detect(frame)
+        seconds.append(time.process_time() - start)
+    return 1 / max(median(seconds), time.get_clock_info("process_time").resolution)
+
+
+def _places(detector: Detector, test: StudySet) -> float | None:
+    model = detector.record.model
+    low, high = model.compile().range(test.spec.min_height, test.spec.max_height)
+    if isinstance(model, BoostedModel):
+        sizes = [(frame.shape[1], frame.shape[0]) for frame in test.first_frames]
+        counts = {size: sum(map(len, grid_boxes(model, size, (low, high)))) for size in set(sizes)}
+        return mean(counts[size] for size in sizes)
+    if isinstance(model, ISMModel):
+        engine = ISMEngine(model)
+        frames = (_core.Frame(frame, False) for frame in test.first_frames)
+        return mean(len(engine.features(each, low, min(high, max(low, *each.size)))[2]) for each in frames)
+    return None
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
+
+
+def _write_json(path: Path, content: Any) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(content, default=np.ndarray.tolist), encoding="utf-8")

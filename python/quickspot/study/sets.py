@@ -1,0 +1,141 @@
+"""A study's data sets, and their grey or rescaled copies."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..boxes import sizes
+from ..camera.viewing import camera_for
+from ..data.annotations import read_dataset
+from ..data.dataset import UNKNOWN_SOURCE, Dataset, LabelledImage
+from ..data.frame_range import frame_slice
+from ..data.paths import existing
+from ..data.sources import files_of, read_frames
+from ..evaluation.running import one_sequence
+from ..images import Image
+from ..model import Camera
+from .plan import SetSpec
+
+TIMED_FRAMES = 9
+
+
+class StudySet:
+    """Reads the labels at once, which finds a wrong path early, and the pixels only if a run needs them."""
+
+    def __init__(self, spec: SetSpec, data: Path, scratch: Path) -> None:
+        self.spec, self._scratch = spec, scratch
+        source, negatives, masks, self._clip = (
+            None if name is None else existing(data / name)
+            for name in (spec.source, spec.negatives, spec.masks, spec.clip)
+        )
+        self._labelled = labelled = read_dataset(
+            data / spec.annotations,
+            source=source,
+            label=spec.label,
+            frames=spec.frames,
+            negatives=negatives,
+            masks=masks,
+        )
+        if any(image.video == UNKNOWN_SOURCE for image in labelled.images):
+            raise ValueError(f"{spec.annotations} numbers frames, so the set needs a source")
+        if not any(len(image.boxes) for image in labelled.images):
+            raise ValueError(f"{spec.annotations} has no boxes")
+        if spec.object_height and any(image.mask or image.segmentations for image in labelled.images):
+            raise ValueError("object_height cannot rescale masks; the shape methods do that themselves")
+        self._clip_frames = frame_slice(spec.clip_frames)
+        self.fingerprint = self._fingerprint()
+
+    def _fingerprint(self) -> str:
+        """Changes with the set's keys, its labels and its files, wherever the folder lies."""
+        files = [*sorted(self._labelled.files), *(files_of([self._clip]) if self._clip else [])]
+        stamps = [(path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in map(existing, files)]
+        labels = [(image.frame, image.boxes.tolist(), image.ignore.tolist()) for image in self._labelled.images]
+        outlines = [image.segmentations for image in self._labelled.images]
+        content = [asdict(self.spec), asdict(self._labelled.scoring), stamps, labels, outlines]
+        return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        labelled = self._labelled
+        if not self._is_converted:
+            return labelled
+        if source := one_sequence(labelled):
+            # Unlabelled frames are copied too: streams and optical flow need them.
+            first, last = (labelled.images[end].frame or 0 for end in (0, -1))
+            zoom = self._zoom(labelled.images)
+            files = self._copy_frames(source, slice(first, last + 1), "frames")
+            if len(files) <= last - first:
+                raise ValueError(f"{source} ends before frame {last}, which is labelled")
+            numbers = [(image.frame or 0) - first for image in labelled.images]
+            images = [
+                replace(_moved(image, files[number], zoom), frame=number)
+                for image, number in zip(labelled.images, numbers, strict=True)
+            ]
+        else:
+            images = []
+            for number, pixels in enumerate(labelled.pixels(range(len(labelled.images)))):
+                image = labelled.images[number]
+                zoom = self._zoom([image] if len(image.boxes) else labelled.images)
+                images.append(_moved(image, self._copy(pixels, zoom, "images", number), zoom))
+        return replace(labelled, images=images)
+
+    @cached_property
+    def clip(self) -> tuple[Path, slice]:
+        """The footage to adapt to, and the frames of it."""
+        assert self._clip
+        frames = self._clip_frames
+        if not self._is_converted:
+            return self._clip, frames
+        self._copy_frames(self._clip, slice(frames.start, frames.stop), "clip")
+        return self._scratch / "clip", slice(None, None, frames.step)
+
+    @cached_property
+    def first_frames(self) -> list[Image]:
+        """Neighbouring frames where there are any, since a stream's speed depends on what has changed."""
+        if source := one_sequence(self.dataset):
+            first = self.dataset.images[0].frame or 0
+            return [frame.image for frame in read_frames(source, slice(first, first + TIMED_FRAMES))]
+        return list(self.dataset.pixels(range(min(TIMED_FRAMES, len(self.dataset.images)))))
+
+    @cached_property
+    def camera(self) -> Camera:
+        """With the ground plane of the labelled boxes, which stands in for a calibration."""
+        notes: list[str] = []
+        height, width = self.first_frames[0].shape[:2]
+        camera = camera_for(np.vstack([image.boxes for image in self.dataset.images]), (width, height), notes)
+        if camera.plane is None:
+            raise ValueError(f"{self.spec.annotations}: {notes[0]}")
+        return camera
+
+    @property
+    def _is_converted(self) -> bool:
+        return self.spec.grey or self.spec.object_height is not None
+
+    def _zoom(self, images: Iterable[LabelledImage]) -> float:
+        heights = sizes(np.vstack([image.boxes for image in images]))[:, 1]
+        return self.spec.object_height / float(np.median(heights)) if self.spec.object_height else 1.0
+
+    def _copy_frames(self, source: str | Path, frames: slice, folder: str) -> list[str]:
+        zoom, decoded = self._zoom(self._labelled.images), read_frames(source, frames)
+        return [self._copy(frame.image, zoom, folder, number) for number, frame in enumerate(decoded)]
+
+    def _copy(self, image: Image, zoom: float, folder: str, number: int) -> str:
+        is_colour = image.ndim == 3
+        pixels = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if self.spec.grey and is_colour else image
+        if zoom != 1:
+            method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+            pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=method)
+        file = self._scratch / folder / f"{number}.pnm"  # lossless, and the quickest to read
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(cv2.imencode(file.suffix, pixels)[1].tobytes())
+        return str(file)
+
+
+def _moved(image: LabelledImage, file: str, zoom: float) -> LabelledImage:
+    return replace(image, source=file, boxes=image.boxes * zoom, ignore=image.ignore * zoom, size=None)
