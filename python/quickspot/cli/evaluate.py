@@ -7,10 +7,11 @@ from typer import Argument, Option
 
 import quickspot as qs
 
+from ..data.atomic import check_not_an_input
 from ..data.paths import suffix_of
 from ..data.result_readers import READERS
 from . import options
-from .console import say_notes
+from .console import say, say_notes
 
 
 def evaluate(
@@ -26,11 +27,31 @@ def evaluate(
     ] = None,
     min_height: options.MinHeight = None,
     max_height: options.MaxHeight = None,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    min_confidence: Annotated[float, Option(metavar="P", help="Where to give precision and recall.")] = 0.5,
+    aspect: Annotated[float | None, Option(metavar="RATIO", help="Give all boxes this width/height.")] = None,
+    ignore_below: Annotated[float | None, Option(metavar="PX", help="Ignore lower objects.")] = None,
+    region: Annotated[str | None, Option(metavar="MASK", help="White where objects count.")] = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
 ) -> None:
     """Score detections, or a model, against labelled boxes."""
     dataset = qs.read_dataset(annotations, source=source, label=label, frames=frames)
     scored = detections if suffix_of(detections) in READERS else qs.load(detections)
-    result = qs.evaluate(dataset, scored, rule, min_height=min_height, max_height=max_height)
+    if report is not None:
+        check_not_an_input(report, [annotations, detections])
+    result = qs.evaluate(
+        dataset,
+        scored,
+        rule,
+        min_height=min_height,
+        max_height=max_height,
+        confidence=min_confidence,
+        aspect=aspect,
+        ignore_below=ignore_below,
+        region=region,
+        report=report,
+    )
     say_notes(dataset.notes)
+    if report is not None:
+        say(f"Wrote {report}")
     print(json.dumps(result.as_dict()) if as_json else result)

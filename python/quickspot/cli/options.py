@@ -17,3 +17,5 @@ MaxHeight = Annotated[float | None, Option(metavar="PX", help="Look for objects 
 Model = Annotated[str, Argument(metavar="MODEL", help="A model file, or a bundled model's name.")]
 ModelOutput = Annotated[str, Option("-o", "--output", metavar="MODEL", help="The model file to write.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same model.")]
+Report = Annotated[str | None, Option(metavar="FILE.html", help="Also write a page with pictures.")]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]

@@ -1,35 +1,31 @@
 """A detector's figures on a data set."""
 
+import math
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
-from itertools import pairwise
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..boxes import Boxes, areas, centres, sizes
-from ..data.dataset import Dataset, LabelledImage, Scoring
+from ..data.dataset import Dataset, Scoring
 from ..data.paths import PathLike
-from ..data.result_readers import Results, read_results
+from ..data.result_readers import read_results
+from ..images import Image
+from ..report.extra import check_page
 from .assignment import image_indices
 from .curve import Curve
-from .matching import IGNORED, checked_rule, match
+from .matching import IGNORED, checked_rule
 from .running import run_on
+from .verdicts import Judge, Verdicts
 
 if TYPE_CHECKING:
     from ..detector import Detector
 
 DEFAULT_CONFIDENCE = 0.5
-# Detections a little under the least height still count, as they may fit an object just over it.
-DETECTION_HEIGHT_SHARE = 0.8
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The figures of `Curve`, and `precision`, `recall` and `f` at confidence 0.5.
+    """The figures of `Curve`, and `precision`, `recall` and `f` at `confidence`.
 
     Those three and `best_confidence`, the least confidence kept at the best F, are None for detections
     that have no confidences.
@@ -39,33 +35,43 @@ class Evaluation:
     images: int
     objects: int
     ap: float
+    coco_ap: float
     miss_rate: float
     best_f: float
     eer: float
     max_recall: float
+    confidence: float
     precision: float | None
     recall: float | None
     f: float | None
     best_confidence: float | None
     curve: Curve = field(repr=False, compare=False)
+    verdicts: Verdicts = field(repr=False, compare=False)
 
     def as_dict(self) -> dict[str, str | float | None]:
-        """Everything but the curve, ready for JSON."""
-        return {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name != "curve"}
+        """Everything but the curve and the verdicts, ready for JSON."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.repr}
 
-    def __str__(self) -> str:
+    def named_figures(self) -> dict[str, float]:
+        """The figures that are known, by their names in words."""
+        precision, recall, _ = self.curve.at(self.curve.best_threshold)
         figures = {
             "average precision": self.ap,
             "log-average miss rate": self.miss_rate,
             "recall at equal error": self.eer,
             "highest recall": self.max_recall,
             "best F": self.best_f,
+            "precision at the best F": precision,
+            "recall at the best F": recall,
             "confidence of the best F": self.best_confidence,
-            f"precision at confidence {DEFAULT_CONFIDENCE}": self.precision,
-            f"recall at confidence {DEFAULT_CONFIDENCE}": self.recall,
-            f"F at confidence {DEFAULT_CONFIDENCE}": self.f,
+            f"precision at confidence {self.confidence:g}": self.precision,
+            f"recall at confidence {self.confidence:g}": self.recall,
+            f"F at confidence {self.confidence:g}": self.f,
         }
-        rows = (f"{name:29}{value:.3f}" for name, value in figures.items() if value is not None)
+        return {name: value for name, value in figures.items() if value is not None}
+
+    def __str__(self) -> str:
+        rows = (f"{name:28} {value:.3f}" for name, value in self.named_figures().items())
         return "\n".join([f"{self.objects} objects in {self.images} images, by the {self.rule} rule", *rows])
 
 
@@ -76,19 +82,29 @@ def evaluate(
     *,
     min_height: float | None = None,
     max_height: float | None = None,
+    confidence: float = DEFAULT_CONFIDENCE,
+    aspect: float | None = None,
+    ignore_below: float | None = None,
+    region: PathLike | Image | None = None,
+    report: PathLike | None = None,
 ) -> Evaluation:
     """Scores a detections file, which needs no images, or a detector, which is run at confidence 0.
 
-    `rule` is "iou", "uiuc" or "ism"; by default, the one in `dataset.scoring`. `min_height` and
-    `max_height` are passed to the detector.
+    `rule` ("iou", "uiuc" or "ism"), `aspect` and `ignore_below`, the least height of an object, replace those
+    of `dataset.scoring`. `min_height` and `max_height` are passed to the detector. `confidence` is the
+    threshold of `precision`, `recall` and `f`. Only what stands where the mask `region` is light counts.
+    `report` is an HTML page to write, with the curves and the worst mistakes.
     """
     if not isinstance(dataset, Dataset):
         raise TypeError(f"the dataset must come from read_dataset, not be a {type(dataset).__name__}")
-    rule = checked_rule(rule or dataset.scoring.rule)
-    labels = [_labels(image, dataset.scoring) for image in dataset.images]
-    objects = sum(len(truth) for truth, _ in labels)
-    if not objects:
-        raise ValueError(f"the annotations have no boxes of {dataset.label!r} to score against")
+    _check_numbers(confidence, aspect, ignore_below)
+    own = dataset.scoring
+    least_height = own.min_height if ignore_below is None else ignore_below
+    scoring = Scoring(checked_rule(rule or own.rule), aspect or own.aspect, least_height)
+    judge = Judge(dataset, scoring, region)
+    if report is not None:
+        named = [path for path in (detections, region) if isinstance(path, str | os.PathLike)]
+        check_page(report, [*named, *dataset.files])
     if isinstance(detections, str | os.PathLike):
         if min_height is not None or max_height is not None:
             raise ValueError("--min-height and --max-height apply to a model, not to a detections file")
@@ -96,45 +112,29 @@ def evaluate(
         indices = image_indices(dataset, results, detections)
     else:
         results, indices = run_on(detections, dataset, min_height, max_height)
+    result = _summary(scoring.rule, judge.verdicts(results, indices), len(dataset.images), confidence)
+    if report is not None:
+        from ..report.evaluation import write_evaluation
 
-    outcomes = np.full(len(results), IGNORED, np.int8)
-    for rows, (truth, ignore) in zip(_rows_by_image(results, indices, dataset), labels, strict=True):
-        outcomes[rows] = match(_with_aspect(results.xyxy[rows], dataset.scoring.aspect), truth, ignore, rule)
-    return _summary(rule, results, outcomes, objects, len(labels))
-
-
-def _labels(image: LabelledImage, scoring: Scoring) -> tuple[Boxes, Boxes]:
-    """The objects to find in `image`, and its regions to ignore."""
-    low = sizes(image.boxes)[:, 1] < scoring.min_height - 1e-9  # (y + height) - y may round below height
-    return _with_aspect(image.boxes[~low], scoring.aspect), np.vstack([image.ignore, image.boxes[low]])
+        write_evaluation(result, dataset, report)
+    return result
 
 
-def _with_aspect(boxes: Boxes, aspect: float | None) -> Boxes:
-    if aspect is None:
-        return boxes
-    reshaped = boxes.astype(np.float64)
-    reshaped[:, ::2] = centres(boxes)[:, :1] + sizes(boxes)[:, 1:] * aspect * [-0.5, 0.5]
-    return reshaped
+def _check_numbers(confidence: float, aspect: float | None, ignore_below: float | None) -> None:
+    if not (isinstance(confidence, Real) and 0 <= confidence <= 1):
+        raise ValueError(f"the confidence must be 0 to 1, not {confidence!r}")
+    if not (aspect is None or (isinstance(aspect, Real) and 0 < aspect < math.inf)):
+        raise ValueError(f"the aspect, width over height, must be above 0, not {aspect!r}")
+    if not (ignore_below is None or (isinstance(ignore_below, Real) and 0 <= ignore_below < math.inf)):
+        raise ValueError(f"the height to ignore objects below must be 0 or more, not {ignore_below!r}")
 
 
-def _rows_by_image(
-    results: Results, indices: NDArray[np.int64], dataset: Dataset
-) -> Iterator[NDArray[np.int64]]:
-    """For each image, the rows of `results` that count on it, best first."""
-    tall = sizes(results.xyxy)[:, 1] >= DETECTION_HEIGHT_SHARE * dataset.scoring.min_height
-    order = np.lexsort((-results.score, indices))
-    order = order[(tall & (areas(results.xyxy) > 0))[order]]
-    bounds = np.searchsorted(indices[order], np.arange(len(dataset.images) + 1))
-    return (order[start:stop] for start, stop in pairwise(bounds))
-
-
-def _summary(
-    rule: str, results: Results, outcomes: NDArray[np.int8], objects: int, images: int
-) -> Evaluation:
+def _summary(rule: str, verdicts: Verdicts, images: int, confidence: float) -> Evaluation:
+    results, outcomes, objects = verdicts.results, verdicts.outcomes, len(verdicts.objects)
     curve = Curve.of(results.score, outcomes, objects, images)
     precision = recall = f = best_confidence = None
     if results.confidence is not None:
-        precision, recall, f = Curve.of(results.confidence, outcomes, objects, images).at(DEFAULT_CONFIDENCE)
+        precision, recall, f = Curve.of(results.confidence, outcomes, objects, images).at(confidence)
         kept = results.confidence[(results.score >= curve.best_threshold) & (outcomes != IGNORED)]
         best_confidence = float(kept.min()) if len(kept) else None
     return Evaluation(
@@ -142,13 +142,16 @@ def _summary(
         images=images,
         objects=objects,
         ap=curve.ap,
+        coco_ap=curve.coco_ap,
         miss_rate=curve.miss_rate,
         best_f=curve.best_f,
         eer=curve.eer,
         max_recall=curve.max_recall,
+        confidence=float(confidence),
         precision=precision,
         recall=recall,
         f=f,
         best_confidence=best_confidence,
         curve=curve,
+        verdicts=verdicts,
     )

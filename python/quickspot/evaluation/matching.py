@@ -53,12 +53,20 @@ def checked_rule(rule: str) -> str:
 def match(xyxy_best_first: Boxes, truth: Boxes, ignore: Boxes, rule: str = "iou") -> NDArray[np.int8]:
     """Each detection's outcome: `HIT`, `FALSE_ALARM`, or `IGNORED` if it claims no object and at least
     half of it lies in one `ignore` region."""
+    return match_objects(xyxy_best_first, truth, ignore, rule)[0]
+
+
+def match_objects(
+    xyxy_best_first: Boxes, truth: Boxes, ignore: Boxes, rule: str
+) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
+    """`match`, and for each hit, in order, the index of its object."""
     quality_of = RULES[checked_rule(rule)]
     found = np.asarray(xyxy_best_first, np.float64)
-    outcomes = np.full(len(found), FALSE_ALARM, np.int8)
+    outcomes, claims = np.full(len(found), FALSE_ALARM, np.int8), np.empty(0, np.int64)
     if len(found) and len(ignore):
         outcomes[(cover(found, ignore) >= 0.5).any(axis=1)] = IGNORED
     if len(found) and len(truth):
         quality = quality_of(found, np.asarray(truth, np.float64))
-        outcomes[_core.match_greedily(np.ascontiguousarray(quality, np.float64)) >= 0] = HIT
-    return outcomes
+        claims = _core.match_greedily(np.ascontiguousarray(quality, np.float64))
+        outcomes[claims >= 0] = HIT
+    return outcomes, claims[claims >= 0]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..data.atomic import check_output
 from ..data.paths import PathLike
+from ..report.extra import require_libraries
 from .table import CURVES, RUNS, TABLE, Comparison, rows_of, write_tables
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def compare(
 
     report, output, is_demo = progress or (lambda step, done, total: None), Path(folder), study == "demo"
     plan = read_study(DEMO if is_demo else Path(study))
+    require_libraries()
     if is_demo or data is not None:
         plan = replace(plan, data=output / "cache" if is_demo else Path(data or ""))
     if is_demo:
@@ -52,7 +54,9 @@ def compare(
         # A seed at a time, so that an interrupted study has something of every configuration.
         wanted = list(product(plan.seeds, plan.trials))
         for done, (seed, trial) in enumerate(wanted):
-            name = f"{trial.experiment}: {trial.configuration} on {trial.test}, adapt={trial.adapt}, seed {seed}"
+            name = (
+                f"{trial.experiment}: {trial.configuration} on {trial.test}, adapt={trial.adapt}, seed {seed}"
+            )
             if not (run := runner.kept(trial, seed)):
                 report(name, done, len(wanted))
             try:

@@ -178,7 +178,9 @@ def _among(value: object, choices: Collection[str], what: str) -> str:
         return value
     close = difflib.get_close_matches(str(value), list(choices), 1)
     advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
-    raise ValueError(f"{value!r} cannot be {what}; {advice}" if value != "" else f"{what} is missing; {advice}")
+    raise ValueError(
+        f"{value!r} cannot be {what}; {advice}" if value != "" else f"{what} is missing; {advice}"
+    )
 
 
 def _check_keys(table: object, kinds: Table, required: Collection[str], place: str) -> None:

@@ -54,7 +54,9 @@ class Runner:
         model, result = self._files(trial, seed)
         try:
             figures = json.loads(result.read_bytes())
-            parts = {key: np.array(v) if isinstance(v, list) else v for key, v in figures.pop("curve").items()}
+            parts = {
+                key: np.array(v) if isinstance(v, list) else v for key, v in figures.pop("curve").items()
+            }
             return Run(trial, seed, Curve(**parts), model, **figures)
         except (FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
             return None  # not made yet, or damaged since
@@ -66,10 +68,12 @@ class Runner:
         detector = _placed(detector, test)
         if trial.adapt != "none":
             clip, frames = test.clip
-            adapted = adapt(detector, clip, frames=frames, negatives_only=trial.adapt == "negatives", seed=seed)
+            adapted = adapt(
+                detector, clip, frames=frames, negatives_only=trial.adapt == "negatives", seed=seed
+            )
             detector = _placed(adapted, test)
-        heights = {"min_height": test.spec.min_height, "max_height": test.spec.max_height}
-        curve = evaluate(test.dataset, detector, test.spec.rule, **heights).curve  # type: ignore[arg-type]
+        rule, low, high = test.spec.rule, test.spec.min_height, test.spec.max_height
+        curve = evaluate(test.dataset, detector, rule, min_height=low, max_height=high).curve
         run = Run(trial, seed, curve, model, seconds, _frame_rate(detector, test), _places(detector, test))
         figures = {key: getattr(run, key) for key in ("training_seconds", "fps", "places")}
         _write_json(result, figures | {"curve": asdict(curve)})
@@ -88,7 +92,9 @@ class Runner:
         return detector, seconds
 
     def _files(self, trial: Trial, seed: int) -> tuple[Path, Path]:
-        model = _digest(_core.__version__, self._sets[trial.train].fingerprint, trial.settings.as_text(), seed)
+        model = _digest(
+            _core.__version__, self._sets[trial.train].fingerprint, trial.settings.as_text(), seed
+        )
         result = _digest(model, self._sets[trial.test].fingerprint, trial.adapt)
         return self._cache / f"{model}.qs", self._cache / f"{result}.json"
 

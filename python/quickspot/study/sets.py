@@ -54,8 +54,12 @@ class StudySet:
     def _fingerprint(self) -> str:
         """Changes with the set's keys, its labels and its files, wherever the folder lies."""
         files = [*sorted(self._labelled.files), *(files_of([self._clip]) if self._clip else [])]
-        stamps = [(path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in map(existing, files)]
-        labels = [(image.frame, image.boxes.tolist(), image.ignore.tolist()) for image in self._labelled.images]
+        stamps = [
+            (path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in map(existing, files)
+        ]
+        labels = [
+            (image.frame, image.boxes.tolist(), image.ignore.tolist()) for image in self._labelled.images
+        ]
         outlines = [image.segmentations for image in self._labelled.images]
         content = [asdict(self.spec), asdict(self._labelled.scoring), stamps, labels, outlines]
         return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()

@@ -46,7 +46,9 @@ class Row:
 
     @property
     def label(self) -> str:
-        return self.trial.configuration + ("" if self.trial.adapt == "none" else f", adapt={self.trial.adapt}")
+        return self.trial.configuration + (
+            "" if self.trial.adapt == "none" else f", adapt={self.trial.adapt}"
+        )
 
     def mean(self, measure: str) -> float | None:
         return mean(values) if (values := self._values(measure)) else None

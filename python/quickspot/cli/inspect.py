@@ -1,0 +1,43 @@
+"""`quickspot inspect`."""
+
+import json
+from contextlib import closing
+from typing import Annotated
+
+from typer import Option
+
+import quickspot as qs
+
+from ..data.atomic import check_not_an_input
+from ..data.sources import frames_of
+from ..data.frame_range import frame_slice
+from . import options
+from .console import say
+
+
+def inspect(
+    model: options.Model,
+    report: options.Report = None,
+    source: Annotated[
+        str | None, Option(metavar="PATH", help="An image, folder or video to show the model on.")
+    ] = None,
+    annotations: Annotated[
+        str | None, Option(metavar="FILE", help="Objects to draw the features on.")
+    ] = None,
+    label: options.Label = None,
+    frames: options.Frames = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say what a model is and how it was trained."""
+    detector, dataset, image = qs.load(model), None, None
+    if report is not None:
+        check_not_an_input(report, filter(None, (model, annotations, source)))
+    if annotations is not None:
+        dataset = qs.read_dataset(annotations, source=source, label=label, frames=frames)
+    elif source is not None:
+        with closing(frames_of([source], frame_slice(frames), None)) as decoded:
+            image = next(decoded).image
+    inspection = qs.inspect(detector, report=report, image=image, dataset=dataset)
+    print(json.dumps(inspection.as_dict()) if as_json else inspection)
+    if report is not None:
+        say(f"Wrote {report}")

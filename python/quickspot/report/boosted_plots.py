@@ -1,0 +1,116 @@
+"""Pictures of a boosted model. Like those of `plots`, each takes and returns matplotlib axes."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..boxes import Boxes, around
+from ..images import Image
+from ..model import Camera
+from ..selectors.pool import ROTATED
+from ..training.mean_object import SPAN
+from .chosen import Chosen
+from .plots import axes_or_new
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The black parts of each Haar shape, as boxes in a unit square.
+_EDGES, _LINES = ([(0.5, 0, 1, 1)], [(0, 0.5, 1, 1)]), ([(1 / 3, 0, 2 / 3, 1)], [(0, 1 / 3, 1, 2 / 3)])
+BLACK = dict(enumerate([*_EDGES, *_LINES, [(0.5, 0, 1, 0.5), (0, 0.5, 0.5, 1)], *_EDGES, *_LINES], 1))
+GRID_ROWS = 6
+
+
+def features(
+    chosen: Chosen, family: str, mean: NDArray[np.uint8] | None, axes: "Axes | None" = None
+) -> "Axes":
+    """One family's features over the mean object: selectors' regions, or how often trees read each cell."""
+    axes, window, rows = axes_or_new(axes), chosen.window, np.flatnonzero(chosen.families == family)
+    middle, size = (
+        np.array([[window.columns, window.rows]]) / 2,
+        np.array([window.object_width, window.object_height]),
+    )
+    axes.set_facecolor("0.5")
+    if mean is None:
+        outlines(around(middle, size), axes, "0.85")
+    else:
+        x1, y1, x2, y2 = around(middle, SPAN * size)[0]
+        axes.imshow(mean, cmap="gray", extent=(x1, x2, y2, y1), interpolation="bicubic")
+    if chosen.are_splits:
+        reads = np.zeros((window.rows, window.columns))
+        np.add.at(reads, (chosen.regions[rows, 1], chosen.regions[rows, 0]), 1)
+        glow = np.dstack(
+            [np.broadcast_to([1, 0.35, 0], (*reads.shape, 3)), 0.9 * reads / max(reads.max(), 1)]
+        )
+        axes.imshow(glow, extent=(0, window.columns, window.rows, 0))
+    else:
+        for row in rows:
+            if chosen.is_haar(row):
+                _haar(chosen.regions[row].astype(float), int(chosen.shapes[row]), axes)
+            else:
+                outlines(chosen.regions[row, None].astype(float), axes, f"C{row % 10}")
+    axes.set(xlim=(0, window.columns), ylim=(window.rows, 0), xticks=[], yticks=[], aspect="equal")
+    return axes
+
+
+def ground_plane(
+    camera: Camera, aspect: float, image: Image | None = None, axes: "Axes | None" = None
+) -> "Axes":
+    """The expected object, of width over height `aspect`, at a grid of places. Outside the region is dark."""
+    from ..boxes import stands_in
+
+    axes, size = axes_or_new(axes), (camera.width, camera.height)
+    frame(np.full((1, 1), 200, np.uint8) if image is None else image, axes, size)
+    if camera.region is not None:
+        axes.imshow(np.dstack([0 * camera.region] * 3 + [150 * (camera.region == 0)]), extent=(0, *size, 0))
+    for number, y in enumerate(np.linspace(0, camera.height, GRID_ROWS + 1)[1:] - 2 if camera.plane else ()):
+        assert camera.plane
+        usual = camera.plane.heights(np.array([[camera.width / 2, y]]))[0]
+        across = np.linspace(0, camera.width, 3 + math.floor(camera.width / max(2.5 * usual * aspect, 24)))[
+            1:-1
+        ]
+        heights = camera.plane.heights(np.column_stack([across, np.full_like(across, y)]))
+        boxes = around(np.column_stack([across, y - heights / 2]), np.outer(heights, [aspect, 1]))[
+            heights >= 8
+        ]
+        outlines(
+            boxes if camera.region is None else boxes[stands_in(boxes, camera.region, size)],
+            axes,
+            f"C{number}",
+        )
+    axes.set(xlim=(0, camera.width), ylim=(camera.height, 0))
+    return axes
+
+
+def frame(image: Image, axes: "Axes | None" = None, size: tuple[int, int] | None = None) -> "Axes":
+    """A grey or BGR image, in pixel-edge coordinates or stretched to `size`."""
+    axes, (width, height) = axes_or_new(axes), size or (image.shape[1], image.shape[0])
+    pixels = np.atleast_3d(image)
+    axes.imshow(pixels[..., 2::-1], cmap="gray", vmin=0, vmax=255, extent=(0, width, height, 0))
+    axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
+    return axes
+
+
+def outlines(boxes: Boxes, axes: "Axes", colour: str) -> "Axes":
+    for box in boxes:
+        axes.fill(*_corners(box).T, fill=False, edgecolor=colour, linewidth=1.2)
+    return axes
+
+
+def _haar(region: Boxes, shape: int, axes: "Axes") -> None:
+    origin, size = region[:2], region[2:] - region[:2]
+    sides = np.diag(size)
+    if shape in ROTATED:
+        # It is inscribed in the largest square at the region's centre, and slants like the diagonal.
+        falling, rising = size.min() * size / size.sum()
+        origin = origin + (size - size.min()) / 2 + [rising, 0]
+        sides = np.array([[falling, falling], [-rising, rising]])
+    for part, colour in [((0, 0, 1, 1), "white"), *((part, "black") for part in BLACK[shape])]:
+        corners = origin + _corners(np.array(part, float)) @ sides
+        axes.fill(*corners.T, facecolor=colour, edgecolor="C1", linewidth=0.6, alpha=0.55)
+
+
+def _corners(box: Boxes) -> Boxes:
+    return box[[[0, 1], [2, 1], [2, 3], [0, 3]]]

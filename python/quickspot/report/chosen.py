@@ -1,0 +1,100 @@
+"""The features that a boosted model chose: their families, and their places in the window."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..model import BoostedModel, SelectorClassifier, Stage, TreeClassifier, Window
+from ..selectors.pool import PLAIN, ROTATED, SHAPES_OF, UPRIGHT
+from ..training.candidates import PLANES_OF, plane_range
+
+_FAMILY_OF = {
+    (source, shape): family
+    for family, sources in SHAPES_OF.items()
+    for source, shapes in sources.items()
+    for shape in shapes
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """Parallel arrays, a row for each selector or each split of a tree. `regions` are boxes in cells, and
+    `shapes` are numbered as in `selectors.pool`. A split has the first cell that it reads."""
+
+    window: Window
+    families: NDArray[np.str_]
+    regions: NDArray[np.int32]
+    shapes: NDArray[np.int32]
+    are_splits: bool
+
+    def is_haar(self, row: int) -> bool:
+        return self.shapes[row] in UPRIGHT + ROTATED
+
+
+def chosen_by(classifier: SelectorClassifier | TreeClassifier) -> Chosen:
+    if isinstance(classifier, SelectorClassifier):
+        rows = classifier.chosen.rows
+        return Chosen(classifier.window, _families(rows), rows[:, 2:6], rows[:, 1], are_splits=False)
+    planes, window = classifier.planes, classifier.window
+    names = [name for name in planes.names for _ in plane_range(planes, name)]
+    cells, splits = window.columns * window.rows, classifier.forest.splits
+    zero = len(names) * cells  # the feature that is always 0
+    first, second = splits[splits[:, 0] != splits[:, 1], :2].T
+    plane, row, column = np.unravel_index(
+        np.where(first == zero, second, first), (len(names), window.rows, window.columns)
+    )
+    # Luma serves two families: its differences are Haar-like, and its levels are colour.
+    families = [
+        PLANES_OF[names[p]][0 if level else -1] for p, level in zip(plane, second == zero, strict=True)
+    ]
+    regions = np.column_stack([column, row, column + 1, row + 1]).astype(np.int32)
+    return Chosen(
+        window, np.array(families, str), regions, np.full(len(row), PLAIN[0], np.int32), are_splits=True
+    )
+
+
+def family_counts(model: BoostedModel) -> dict[str, dict[str, int]]:
+    """How many features of each family decide, after training and, if that differs, after adapting."""
+    stages = [stage for member in model.members for stage in member.stages]
+    selectors = stages[0].classifier
+    if isinstance(selectors, SelectorClassifier):
+        families = _families(selectors.voters.rows)
+        # Training stores each selector's weak classifiers best first.
+        counts = {
+            "all weak classifiers": _counted(families),
+            "after training": _counted(families[:: selectors.tallies.shape[1]]),
+        }
+    else:
+        counts = {"after training": _in_stages(stage for stage in stages if stage.reach is None)}
+    now = _in_stages(stages)
+    return counts if now == counts["after training"] else counts | {"after adapting": now}
+
+
+def distinct_stages(stages: Iterable[Stage]) -> list[Stage]:
+    """Without those that look again with an earlier one's classifier."""
+    first: dict[bytes, Stage] = {}
+    for stage in stages:
+        own = stage.classifier
+        first.setdefault(
+            (own.forest.splits if isinstance(own, TreeClassifier) else own.voters.rows).tobytes(), stage
+        )
+    return list(first.values())
+
+
+def _in_stages(stages: Iterable[Stage]) -> dict[str, int]:
+    return _counted(
+        np.concatenate([chosen_by(stage.classifier).families for stage in distinct_stages(stages)])
+    )
+
+
+def _families(rows: NDArray[np.int32]) -> NDArray[np.str_]:
+    sources = [(_core.SELECTOR_SOURCES[source], shape) for source, shape in rows[:, :2].tolist()]
+    return np.array([_FAMILY_OF.get(key, key[0]) for key in sources], str)
+
+
+def _counted(families: NDArray[np.str_]) -> dict[str, int]:
+    return dict(sorted(Counter(families.tolist()).items()))

@@ -1,0 +1,142 @@
+"""An evaluation's page: figures, curves, a threshold, and the worst mistakes."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..boxes import Boxes, iou
+from ..data.dataset import Dataset
+from ..data.paths import PathLike
+from ..evaluation.curve import Curve
+from ..evaluation.evaluate import Evaluation
+from ..evaluation.matching import IGNORED
+from ..images import Image
+from . import plots
+from .page import data_url, plotted, write_page
+
+SHOWN = 24
+TILE, CONTEXT = 160, 1.7
+# Boxes that overlap this much show the same mistake, if they are within so many frames.
+SAME_IOU, SAME_FRAMES = 0.3, 25
+MOST_LOOKED_AT = 2000
+MISTAKE, LABELLED, DETECTED = (40, 40, 235), (80, 200, 60), (235, 170, 40)  # BGR
+
+
+@dataclass(eq=False)
+class Tile:
+    image: int
+    box: Boxes
+    caption: str
+    name: str = ""
+    picture: str = ""
+
+
+def write_evaluation(result: Evaluation, dataset: Dataset, path: PathLike) -> None:
+    verdicts, threshold = result.verdicts, result.curve.best_threshold
+    found, false_alarms, misses = verdicts.results, verdicts.false_alarms(), verdicts.misses(threshold)
+    unit, values = ("score", found.score) if found.confidence is None else ("confidence", found.confidence)
+    alarm_tiles = (
+        Tile(int(verdicts.images[row]), found.xyxy[row], f"{unit} {values[row]:.3g}")
+        for row in false_alarms[:MOST_LOOKED_AT]
+    )
+    miss_tiles = (
+        Tile(int(verdicts.object_images[row]), verdicts.objects[row], _fate(verdicts.object_scores[row]))
+        for row in misses[:MOST_LOOKED_AT]
+    )
+    galleries = {
+        f"False alarms: {np.count_nonzero(found.score[false_alarms] >= threshold)} at the threshold": (
+            _distinct(alarm_tiles, dataset)
+        ),
+        f"Misses: {len(misses)} at the threshold": _distinct(miss_tiles, dataset),
+    }
+    problem = _add_pictures([tile for tiles in galleries.values() for tile in tiles], result, dataset)
+    by_value = Curve.of(values, verdicts.outcomes, result.objects, result.images)
+    curves = {
+        "Recall and precision": partial(plots.recall_precision, result.curve),
+        "Miss rate": partial(plots.miss_rate, result.curve),
+        f"By {unit}": partial(plots.thresholds, by_value),
+    }
+    write_page(
+        path,
+        "evaluation.html",
+        title=f"Evaluation: {dataset.label}",
+        result=result,
+        advice=_advice(result),
+        curves={name: plotted(plot, (3.9, 3.2)) for name, plot in curves.items()},
+        galleries=galleries,
+        notes=[*dataset.notes, *problem],
+    )
+
+
+def _fate(score: float) -> str:
+    return "never found" if score == -math.inf else "found below the threshold"
+
+
+def _advice(result: Evaluation) -> str:
+    if not result.best_f:
+        return "No detection is right, so there is no threshold to suggest."
+    if result.best_confidence is None:
+        return f"Suggested threshold: keep scores of {result.curve.best_threshold:.6g} and more."
+    # Rounded down, or the last of the boxes that it stands for would be lost.
+    return f"Suggested threshold: --min-confidence {math.floor(result.best_confidence * 1e4) / 1e4:g}"
+
+
+def _distinct(tiles: Iterable[Tile], dataset: Dataset) -> list[Tile]:
+    """In a video, one lamp post would otherwise fill the gallery."""
+    kept: list[Tile] = []
+    for tile in tiles:
+        frame = dataset.images[tile.image].frame
+        near = [
+            other.box
+            for other in kept
+            if frame is not None and abs((dataset.images[other.image].frame or 0) - frame) <= SAME_FRAMES
+        ]
+        if not (near and iou(tile.box[None], np.array(near)).max() >= SAME_IOU):
+            kept.append(tile)
+        if len(kept) == SHOWN:
+            break
+    return kept
+
+
+def _add_pictures(tiles: Sequence[Tile], result: Evaluation, dataset: Dataset) -> list[str]:
+    """Returns a note if some could not be read: a detections file is scored without its images."""
+    for tile in tiles:
+        image = dataset.images[tile.image]
+        tile.name = Path(image.file).name if image.file else image.name
+    files = {tile.image: dataset.images[tile.image].file for tile in tiles}
+    absent = {index for index, file in files.items() if file and not Path(file).exists()}
+    indices, verdicts = sorted(files.keys() - absent), result.verdicts
+    is_kept = (verdicts.results.score >= result.curve.best_threshold) & (verdicts.outcomes != IGNORED)
+    try:
+        for index, pixels in zip(indices, dataset.pixels(indices), strict=True):
+            others = {
+                LABELLED: verdicts.objects[verdicts.object_images == index],
+                DETECTED: verdicts.results.xyxy[is_kept & (verdicts.images == index)],
+            }
+            for tile in (tile for tile in tiles if tile.image == index):
+                tile.picture = _crop(pixels, tile.box, others | {MISTAKE: tile.box[None]})
+    except (ValueError, OSError) as error:
+        return [f"Some pictures are left out: {error}"]
+    return [f"{len(absent)} images are missing; give their folder with --source"] if absent else []
+
+
+def _crop(pixels: Image, box: Boxes, outlines: dict[tuple[int, int, int], Boxes]) -> str:
+    zoom = TILE / (CONTEXT * max(float((box[2:] - box[:2]).max()), 1))
+    shift = TILE / 2 - zoom * (box[:2] + box[2:]) / 2
+    # warpAffine alone would alias a large object.
+    source = pixels if zoom >= 1 else cv2.GaussianBlur(pixels, (0, 0), min(0.4 / zoom, 8))
+    affine = np.column_stack([zoom * np.eye(2), shift + (zoom - 1) / 2])
+    crop = cv2.warpAffine(source, affine, (TILE, TILE), borderValue=(128, 128, 128))
+    if np.atleast_3d(crop).shape[2] == 1:
+        crop = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)
+    for colour, boxes in outlines.items():
+        for x1, y1, x2, y2 in (
+            (boxes * zoom + np.tile(shift, 2)).clip(-9, TILE + 9).round().astype(int).tolist()
+        ):
+            cv2.rectangle(crop, (x1, y1), (x2, y2), colour, 2 if colour == MISTAKE else 1)
+    return data_url(cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes(), "jpeg")

@@ -1,0 +1,118 @@
+"""A model's page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.dataset import Dataset
+from ..data.paths import PathLike
+from ..detector import Detector
+from ..images import Image
+from ..model import BoostedModel
+from ..settings import Trees
+from ..shape.model import ChamferModel, ISMModel
+from ..training.mean_object import MOST_SCENES, mean_object
+from ..training.scenes import Scenes
+from . import boosted_plots, plots, shape_plots
+from .chosen import chosen_by
+from .facts import named_stages
+from .page import plotted, write_page
+
+if TYPE_CHECKING:
+    from .inspect import Inspection
+
+WIDE = (7.0, 5.2)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    pictures: dict[str, str] = field(default_factory=dict)
+
+
+def write_inspection(
+    inspection: "Inspection", detector: Detector, path: PathLike, image: Image | None, dataset: Dataset | None
+) -> None:
+    model, mean = detector.record.model, detector.record.mean_object
+    if dataset is not None:
+        labelled = [each for each in dataset.without_missing_files().images if len(each.boxes)]
+        if not labelled:
+            raise ValueError("the annotations have no boxes to take the mean of")
+        dataset = replace(dataset, images=labelled[:: 1 + len(labelled) // MOST_SCENES])
+        mean = mean_object(Scenes.read(dataset, Trees(), np.random.default_rng(0), lambda *_: None))
+        image = next(dataset.pixels([0])) if image is None else image
+    if isinstance(model, BoostedModel):
+        sections = [*_of_features(model, inspection, mean), *_of_scene(detector, model, image)]
+    else:
+        sections = list(_of_shapes(detector, model, image))
+    write_page(
+        path, "inspection.html", title=f"Model: {detector.label}", rows=inspection.rows(), sections=sections
+    )
+
+
+def _of_features(
+    model: BoostedModel, inspection: "Inspection", mean: NDArray[np.uint8] | None
+) -> Iterator[Section]:
+    shares = plotted(partial(plots.shares, inspection.families), (6, 0.4 + 0.5 * len(inspection.families)))
+    yield Section("Families", "The share of each among the model's features.", {"Shares": shares})
+    for name, stage in named_stages(model).items():
+        chosen = chosen_by(stage.classifier)
+        text = (
+            "The more splits read a cell, the stronger its colour."
+            if chosen.are_splits
+            else "The region that each selector votes with."
+        )
+        text += " The model holds no mean object: give --annotations to see one." * (mean is None)
+        pictures = {
+            f"{family}: {count}": plotted(partial(boosted_plots.features, chosen, family, mean), (3.2, 3.6))
+            for family, count in zip(*np.unique(chosen.families, return_counts=True), strict=True)
+        }
+        yield Section(f"Chosen features: {name}", text, pictures)
+
+
+def _of_scene(detector: Detector, model: BoostedModel, image: Image | None) -> Iterator[Section]:
+    if model.camera:
+        window = model.members[0].stages[0].classifier.window
+        plot = partial(
+            boosted_plots.ground_plane, model.camera, window.object_width / window.object_height, image
+        )
+        text = "The size that is sought at each place." if model.camera.plane else "It has no ground plane."
+        text += " Give --source to see it on a frame." * (image is None)
+        yield Section("Camera", text, {"Ground plane and region": plotted(plot, WIDE)})
+    if image is not None:
+        boxes = detector.detect(image).xyxy
+        picture = plotted(
+            lambda axes: boosted_plots.outlines(boxes, boosted_plots.frame(image, axes), "lime"), WIDE
+        )
+        yield Section(
+            "On one image", "At confidence 0.5, with no earlier frames.", {f"{len(boxes)} found": picture}
+        )
+
+
+def _of_shapes(detector: Detector, model: ISMModel | ChamferModel, image: Image | None) -> Iterator[Section]:
+    if isinstance(model, ISMModel):
+        views = {
+            "Entries": shape_plots.codebook,
+            "The masks under them": shape_plots.entry_masks,
+            "Where the first ten occur": shape_plots.occurrences,
+        }
+        pictures = {name: plotted(partial(view, model), (5.4, 3.6)) for name, view in views.items()}
+        yield Section("Codebook", "The entries whose votes weigh most.", pictures)
+    if model.silhouettes:
+        picture = plotted(partial(shape_plots.silhouettes, model.silhouettes), (7, 7))
+        yield Section("Silhouettes", f"Up to {shape_plots.SHOWN} of them.", {"Templates": picture})
+    if image is None:
+        yield Section("On one image", "Give --source to see votes and segmentation.")
+        return
+    ranked = detector.detect(image, min_confidence=0)
+    found = ranked[: max(1, int(np.count_nonzero(ranked.confidence >= 0.5)))]
+    steps = {"Votes": partial(shape_plots.votes, model, image)} if isinstance(model, ISMModel) else {}
+    steps["Support"] = partial(shape_plots.support, found, image)
+    steps["Segmentation"] = partial(shape_plots.segmentation, found, image)
+    text = "The objects at confidence 0.5, or else the best hypothesis."
+    yield Section("On one image", text, {name: plotted(step, (4.7, 4)) for name, step in steps.items()})

@@ -1,0 +1,43 @@
+"""Filling a template, with its pictures inside it."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from .. import __version__
+from ..data.atomic import replacing
+from ..data.paths import PathLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def write_page(path: PathLike, template: str, **values: object) -> None:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    page = environment.get_template(template).render(version=__version__, **values)
+    with replacing(path) as temporary:
+        temporary.write_text(
+            page, encoding="utf-8", errors="backslashreplace"
+        )  # a file name may be any bytes
+
+
+def data_url(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def plotted(plot: Callable[["Axes"], object], size: tuple[float, float] = (4.6, 3.6)) -> str:
+    """What `plot` draws on new axes of `size` inches, as a URL. It needs no display, and leaves no state."""
+    from matplotlib.figure import Figure
+
+    figure, picture = Figure(size), io.BytesIO()
+    plot(figure.add_subplot())
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's text has the names too
+        figure.savefig(picture, format="png", dpi=100, bbox_inches="tight")
+    return data_url(picture.getvalue(), "png")
