@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boxes import Boxes, around
+from ..boxes import Boxes, around, stands_in
 from ..images import Image
 from ..model import Camera
 from ..selectors.pool import ROTATED
@@ -59,8 +59,6 @@ def ground_plane(
     camera: Camera, aspect: float, image: Image | None = None, axes: "Axes | None" = None
 ) -> "Axes":
     """The expected object, of width over height `aspect`, at a grid of places. Outside the region is dark."""
-    from ..boxes import stands_in
-
     axes, size = axes_or_new(axes), (camera.width, camera.height)
     frame(np.full((1, 1), 200, np.uint8) if image is None else image, axes, size)
     if camera.region is not None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import mean, median
@@ -32,7 +32,7 @@ class Run:
     """A trial with one seed. `model` is the trained detector's file, before any adapting.
 
     `fps` counts frames for each second of CPU time. `places` are a frame's windows or, for an ISM, its
-    interest points.
+    interest points. `notes` are what adapting had to say.
     """
 
     trial: Trial
@@ -42,6 +42,7 @@ class Run:
     training_seconds: float
     fps: float
     places: float | None
+    notes: Sequence[str]
 
 
 class Runner:
@@ -65,17 +66,17 @@ class Runner:
         model, result = self._files(trial, seed)
         detector, seconds = self._trained(trial, seed, model)
         test = self._sets[trial.test]
+        notes: Sequence[str] = ()
         detector = _placed(detector, test)
         if trial.adapt != "none":
-            clip, frames = test.clip
-            adapted = adapt(
-                detector, clip, frames=frames, negatives_only=trial.adapt == "negatives", seed=seed
-            )
-            detector = _placed(adapted, test)
+            detector = _adapted(detector, test, trial.adapt == "negatives", seed)
+            notes = detector.notes
         rule, low, high = test.spec.rule, test.spec.min_height, test.spec.max_height
         curve = evaluate(test.dataset, detector, rule, min_height=low, max_height=high).curve
-        run = Run(trial, seed, curve, model, seconds, _frame_rate(detector, test), _places(detector, test))
-        figures = {key: getattr(run, key) for key in ("training_seconds", "fps", "places")}
+        run = Run(
+            trial, seed, curve, model, seconds, _frame_rate(detector, test), _places(detector, test), notes
+        )
+        figures = {key: getattr(run, key) for key in ("training_seconds", "fps", "places", "notes")}
         _write_json(result, figures | {"curve": asdict(curve)})
         return run
 
@@ -105,7 +106,16 @@ def _placed(detector: Detector, test: StudySet) -> Detector:
     if not (test.spec.ground_plane and isinstance(model, BoostedModel)):
         return detector
     camera = replace(test.camera, flow=model.camera.flow if model.camera else None)
-    return Detector(replace(detector.record, model=for_camera(model, camera)))
+    return Detector(replace(detector.record, model=for_camera(replace(model, camera=None), camera)))
+
+
+def _adapted(detector: Detector, test: StudySet, negatives_only: bool, seed: int) -> Detector:
+    clip, frames = test.clip
+    record = adapt(detector, clip, frames=frames, negatives_only=negatives_only, seed=seed).record
+    if test.spec.ground_plane and isinstance(record.model, BoostedModel):
+        # With the same plane before and after, what differs is what was learnt.
+        record = replace(record, model=replace(record.model, camera=detector.camera))
+    return Detector(record)
 
 
 def _frame_rate(detector: Detector, test: StudySet) -> float:

@@ -1,0 +1,155 @@
+import base64
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import cv2
+import numpy as np
+import pytest
+import quickspot as qs
+from made_files import moving_box, picture, write_coco, write_image, write_text, write_video
+from matplotlib.figure import Figure
+from quickspot.cli import main
+from quickspot.evaluation.curve import Curve
+from quickspot.model import Camera, GroundPlane
+from quickspot.report import boosted_plots, extra
+from quickspot.report.chosen import chosen_by
+from toy_data import photos
+
+NAME, LABEL = "<img src=x onerror=document.title=1>&amp;.png", "</title><b>$\\bad$"
+HEADER = "source,frame,x1,y1,x2,y2,score\n"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.urls, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.urls += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+    def crops(self):
+        contents = (base64.b64decode(url.partition(",")[2]) for url in self.urls if "/jpeg;" in url[:20])
+        return [cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR) for content in contents]
+
+
+def page_at(path):
+    page = Page(path.read_text(encoding="utf-8"))
+    assert all(url.startswith("data:image/") for url in page.urls)
+    return page
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """Of one hit, a false alarm on black and a missed white box."""
+    folder, boxes = tmp_path_factory.mktemp("report"), [[4, 4, 24, 34], [60, 20, 80, 50]]
+    write_image(folder / NAME, picture(*boxes))
+    truth = write_coco(folder / "truth.json", {NAME: boxes}, categories=[{"id": 1, "name": LABEL}])
+    found = write_text(
+        folder / "found.csv", f"{HEADER}{NAME},0,4,4,24,34,0.61239\n{NAME},0,30,30,50,60,0.9\n"
+    )
+    assert main(["evaluate", str(truth), str(found), "--report", str(folder / "report.html")]) == 0
+    return folder / "report.html"
+
+
+def test_the_page_shows_the_mistakes_and_a_threshold_that_keeps_the_hit(report):
+    page = page_at(report)
+    assert [round(crop[80, 80].mean() / 255) for crop in page.crops()] == [0, 1]
+    assert "--min-confidence 0.6123" in page.text
+    assert NAME in page.text and LABEL in page.text and "b" not in page.tags
+
+
+def test_a_browser_shows_markup_as_text_and_decodes_every_picture(report, tmp_path):
+    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if browser is None:
+        pytest.skip("there is no chromium to open the page in")
+    # The page allows no scripts, so a second page looks into it.
+    probe = """<iframe src="report.html" onload="const page = this.contentDocument;
+        document.body.textContent = btoa(JSON.stringify(
+            [page.title, page.body.innerText, [...page.images].map(image => image.naturalWidth)]))"></iframe>"""
+    options = ["--headless", "--no-sandbox", "--allow-file-access-from-files", f"--user-data-dir={tmp_path}"]
+    options += ["--disable-gpu", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    command = [browser, *options, "--dump-dom", write_text(report.with_name("probe.html"), probe).as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    title, text, widths = json.loads(base64.b64decode(Page(dom).text))
+    assert LABEL in title and NAME in text
+    assert len(widths) == 5 and min(widths) > 0
+
+
+@pytest.mark.parametrize("has_video", [True, False])
+def test_a_lasting_false_alarm_is_shown_once_even_without_the_video(tmp_path, has_video):
+    truth = write_coco(tmp_path / "truth.json", {frame: [moving_box(frame)] for frame in range(10)})
+    found = write_text(tmp_path / "found.csv", HEADER + "".join(f"v,{n},80,0,95,12,{n}\n" for n in range(10)))
+    dataset = qs.read_dataset(truth, source=write_video(tmp_path / "v.avi") if has_video else None)
+    qs.evaluate(dataset, found, report=tmp_path / "out.html")
+    page = page_at(tmp_path / "out.html")
+    assert re.findall(r"frame (\d)score", page.text) == ["9"]
+    assert bool(page.crops()) == has_video != ("--source" in page.text)
+
+
+def test_a_missing_library_is_named_before_the_work(monkeypatch, tmp_path):
+    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    with pytest.raises(ImportError, match=r"pip install 'quickspot\[report\]'"):
+        qs.evaluate(photos(1), "never-read.csv", report=tmp_path / "out.html")
+
+
+def test_plots_draw_on_the_axes_given_and_keep_any_name():
+    axes, curve = Figure().add_subplot(), Curve.of([5, 4, 3, 2, 1], [1, 0, 0, 0, 1], objects=2, images=1)
+    assert qs.plots.recall_precision({"_$\\a$": curve}, axes) is axes
+    assert np.allclose(axes.lines[0].get_xydata(), [[0, 0.5], [0.75, 0.5], [0.6, 1]])
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["_$\\a$"]
+    axes.figure.draw_without_rendering()
+
+
+def test_inspect_tells_how_a_model_was_trained(flag_detector, tmp_path, capsys):
+    flag_detector.save(model := tmp_path / "flag.qs")
+    assert main(["inspect", str(model), "--json", "--report", str(tmp_path / "out.html")]) == 0
+    told = json.loads(capsys.readouterr().out)
+    assert (told["facts"]["label"], told["settings"]["trees"]) == ("flag", "64")
+    assert list(told["families"]) == ["after training"]
+    assert "Chosen features: stage 2" in page_at(tmp_path / "out.html").text
+    assert "trees of depth" in str(qs.inspect(qs.load("person")))
+
+
+def test_the_mean_object_shows_the_flag(flag_detector):
+    mean = flag_detector.record.mean_object
+    card = cv2.resize(mean, (12, 12), interpolation=cv2.INTER_AREA)[2:10, 2:10].astype(int)
+    assert card[1:7, 1:3].mean() + 80 < card[4:7, 4:7].mean()  # the pole, and the card beside it
+
+
+def test_a_split_is_placed_at_the_cell_that_it_reads(flag_detector):
+    trees = flag_detector.record.model.members[0].stages[0].classifier
+    zero, (columns, rows) = trees.planes.compile().feature_count, (trees.window.columns, trees.window.rows)
+    splits = np.array([[2 * columns + 3, zero, 0], [1, 2, 0], [zero - 1, zero, 0], [zero, zero, 0]], np.int32)
+    chosen = chosen_by(replace(trees, forest=replace(trees.forest, splits=splits)))
+    assert chosen.families.tolist() == ["colour", "haar", "hog"]
+    assert chosen.regions[:, :2].tolist() == [[3, 2], [1, 0], [columns - 1, rows - 1]]
+
+
+def test_the_shares_follow_online_learning(flag_selectors, tmp_path):
+    before = qs.inspect(flag_selectors).families
+    assert {name: sum(counts.values()) for name, counts in before.items()} == {
+        "all weak classifiers": 32,
+        "after training": 8,
+    }
+    learner = qs.OnlineSelectors(flag_selectors)
+    for image in photos(60).images:
+        learner.update(image.source, image.boxes[0], False)
+    after = qs.inspect(learner.detector(), report=tmp_path / "out.html", dataset=photos(3)).families
+    assert after["after training"] == before["after training"] != after["after adapting"]
+    assert "On one image" in page_at(tmp_path / "out.html").text
+
+
+def test_the_grid_has_the_plane_s_heights_and_stays_in_the_region():
+    camera = Camera(400, 300, GroundPlane(0, 0.2, 10, 0.9, 1.1), region=np.array([[1, 0]], np.uint8))
+    axes = boosted_plots.ground_plane(camera, 0.5, axes=Figure().add_subplot())
+    x1, y1, x2, y2 = np.array([[*each.get_xy()[0], *each.get_xy()[2]] for each in axes.patches]).T
+    assert np.allclose(y2 - y1, 0.2 * y2 + 10) and ((x1 + x2) / 2 < 200).all()
