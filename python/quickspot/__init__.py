@@ -19,9 +19,13 @@ if TYPE_CHECKING:
     from .detections import Detections
     from .detector import Detector, Stream, load
     from .evaluation.evaluate import Evaluation, evaluate
+    from .report import plots
+    from .report.inspect import Inspection, inspect
     from .running import detect_sources, detect_to_files
     from .selectors.online import OnlineSelectors
     from .settings import ISM, Chamfer, Selectors, Trees
+    from .study.compare import compare
+    from .study.table import Comparison
     from .training.train import train
 
 runtime.apply_environment()
@@ -29,11 +33,13 @@ runtime.apply_environment()
 __all__ = [
     "ISM",
     "Chamfer",
+    "Comparison",
     "Dataset",
     "Detections",
     "Detector",
     "Evaluation",
     "Frame",
+    "Inspection",
     "LabelledImage",
     "OnlineSelectors",
     "Scoring",
@@ -42,14 +48,17 @@ __all__ = [
     "Trees",
     "__version__",
     "adapt",
+    "compare",
     "detect_sources",
     "detect_to_files",
     "draw",
     "evaluate",
     "features",
+    "inspect",
     "keypoints",
     "load",
     "optical_flow",
+    "plots",
     "read_dataset",
     "read_frames",
     "run_demo",
@@ -71,9 +80,13 @@ _NAMES_IN = {
     ".detections": ("Detections",),
     ".detector": ("Detector", "Stream", "load"),
     ".evaluation.evaluate": ("Evaluation", "evaluate"),
+    ".report": ("plots",),
+    ".report.inspect": ("Inspection", "inspect"),
     ".running": ("detect_sources", "detect_to_files"),
     ".selectors.online": ("OnlineSelectors",),
     ".settings": ("ISM", "Chamfer", "Selectors", "Trees"),
+    ".study.compare": ("compare",),
+    ".study.table": ("Comparison",),
     ".training.train": ("train",),
 }
 

@@ -9,8 +9,8 @@ from typer import Option
 import quickspot as qs
 
 from ..data.atomic import check_not_an_input
-from ..data.sources import frames_of
 from ..data.frame_range import frame_slice
+from ..data.sources import frames_of
 from . import options
 from .console import say
 

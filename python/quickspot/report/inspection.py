@@ -46,6 +46,8 @@ def write_inspection(
         dataset = replace(dataset, images=labelled[:: 1 + len(labelled) // MOST_SCENES])
         mean = mean_object(Scenes.read(dataset, Trees(), np.random.default_rng(0), lambda *_: None))
         image = next(dataset.pixels([0])) if image is None else image
+    if mean is not None and not (mean.ndim == 2 and mean.size):
+        raise ValueError("the model is damaged: its mean object is not a picture")
     if isinstance(model, BoostedModel):
         sections = [*_of_features(model, inspection, mean), *_of_scene(detector, model, image)]
     else:

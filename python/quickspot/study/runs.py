@@ -14,7 +14,6 @@ import numpy as np
 from .. import _core
 from ..camera.adapt import adapt
 from ..camera.grid import grid_boxes
-from ..camera.viewing import for_camera
 from ..data.atomic import replacing
 from ..detector import Detector, load
 from ..evaluation.curve import Curve
@@ -69,8 +68,10 @@ class Runner:
         notes: Sequence[str] = ()
         detector = _placed(detector, test)
         if trial.adapt != "none":
-            detector = _adapted(detector, test, trial.adapt == "negatives", seed)
-            notes = detector.notes
+            (clip, frames), negatives_only = test.clip, trial.adapt == "negatives"
+            adapted = adapt(detector, clip, frames=frames, negatives_only=negatives_only, seed=seed)
+            # With the same plane before and after, what differs is what was learnt.
+            detector, notes = _placed(adapted, test), adapted.notes
         rule, low, high = test.spec.rule, test.spec.min_height, test.spec.max_height
         curve = evaluate(test.dataset, detector, rule, min_height=low, max_height=high).curve
         run = Run(
@@ -106,16 +107,9 @@ def _placed(detector: Detector, test: StudySet) -> Detector:
     if not (test.spec.ground_plane and isinstance(model, BoostedModel)):
         return detector
     camera = replace(test.camera, flow=model.camera.flow if model.camera else None)
-    return Detector(replace(detector.record, model=for_camera(replace(model, camera=None), camera)))
-
-
-def _adapted(detector: Detector, test: StudySet, negatives_only: bool, seed: int) -> Detector:
-    clip, frames = test.clip
-    record = adapt(detector, clip, frames=frames, negatives_only=negatives_only, seed=seed).record
-    if test.spec.ground_plane and isinstance(record.model, BoostedModel):
-        # With the same plane before and after, what differs is what was learnt.
-        record = replace(record, model=replace(record.model, camera=detector.camera))
-    return Detector(record)
+    # The plane bounds the sizes now, and this scene's objects may be larger than any in training.
+    members = (*model.members[:-1], replace(model.members[-1], max_height=None))
+    return Detector(replace(detector.record, model=replace(model, members=members, camera=camera)))
 
 
 def _frame_rate(detector: Detector, test: StudySet) -> float:

@@ -49,6 +49,7 @@ def _train(dataset: Dataset, method: Method | None, seed: int, progress: Progres
     from .calibration import DEFAULT_SUPPRESSION, calibrate
     from .geometry import measure_objects
     from .job import Job, generator
+    from .mean_object import mean_object
     from .scenes import Scenes
     from .split import split
     from .trees import train_trees
@@ -108,4 +109,7 @@ def _train(dataset: Dataset, method: Method | None, seed: int, progress: Progres
     if camera and camera.plane and not (settings.min_height or settings.max_height):
         model = replace(model, members=tuple(map(extrapolated, model.members)))
     model = replace(model, camera=camera)
-    return Detector(Record(model, dataset.label, made_with, held_out, (*notes, *objects.notes, *job.notes)))
+    said = (*notes, *objects.notes, *job.notes)
+    return Detector(
+        Record(model, dataset.label, made_with, held_out, said, mean_object=mean_object(everything))
+    )
