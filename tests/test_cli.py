@@ -89,7 +89,9 @@ def test_help_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "quickspot", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "evaluate" in done.stdout
-    assert not {"cv2", "rich"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert not {"cv2", "rich", "matplotlib", "jinja2"} & {
+        line.rpartition("|")[2].strip() for line in done.stderr.splitlines()
+    }
 
 
 def test_importing_loads_no_more_than_the_core():

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import subprocess
+from collections import Counter
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -12,12 +13,15 @@ import pytest
 import quickspot as qs
 from made_files import moving_box, picture, write_coco, write_image, write_text, write_video
 from matplotlib.figure import Figure
+from quickspot.boxes import centres
 from quickspot.cli import main
 from quickspot.evaluation.curve import Curve
 from quickspot.model import Camera, GroundPlane
-from quickspot.report import boosted_plots, extra
+from quickspot.report import boosted_plots, extra, shape_plots
 from quickspot.report.chosen import chosen_by
+from quickspot.selectors.online import selectors_of, with_selectors
 from toy_data import photos
+from toy_shapes import key_photos
 
 NAME, LABEL = "<img src=x onerror=document.title=1>&amp;.png", "</title><b>$\\bad$"
 HEADER = "source,frame,x1,y1,x2,y2,score\n"
@@ -74,7 +78,7 @@ def test_a_browser_shows_markup_as_text_and_decodes_every_picture(report, tmp_pa
     # The page allows no scripts, so a second page looks into it.
     probe = """<iframe src="report.html" onload="const page = this.contentDocument;
         document.body.textContent = btoa(JSON.stringify(
-            [page.title, page.body.innerText, [...page.images].map(image => image.naturalWidth)]))"></iframe>"""
+            [page.title, page.body.innerText, [...page.images].map(each => each.naturalWidth)]))"></iframe>"""
     options = ["--headless", "--no-sandbox", "--allow-file-access-from-files", f"--user-data-dir={tmp_path}"]
     options += ["--disable-gpu", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     command = [browser, *options, "--dump-dom", write_text(report.with_name("probe.html"), probe).as_uri()]
@@ -140,11 +144,14 @@ def test_the_shares_follow_online_learning(flag_selectors, tmp_path):
         "all weak classifiers": 32,
         "after training": 8,
     }
-    learner = qs.OnlineSelectors(flag_selectors)
-    for image in photos(60).images:
-        learner.update(image.source, image.boxes[0], False)
-    after = qs.inspect(learner.detector(), report=tmp_path / "out.html", dataset=photos(3)).families
+    model = flag_selectors.record.model
+    tallies = selectors_of(model).tallies.copy()
+    tallies[:, -1] = (1e6, 0)  # each selector's last weak classifier now errs least
+    model = with_selectors(model, replace(selectors_of(model), tallies=tallies))
+    adapted = qs.Detector(replace(flag_selectors.record, model=model))
+    after = qs.inspect(adapted, report=tmp_path / "out.html", dataset=photos(3)).families
     assert after["after training"] == before["after training"] != after["after adapting"]
+    assert after["after adapting"] == Counter(chosen_by(selectors_of(model)).families.tolist())
     assert "On one image" in page_at(tmp_path / "out.html").text
 
 
@@ -153,3 +160,17 @@ def test_the_grid_has_the_plane_s_heights_and_stays_in_the_region():
     axes = boosted_plots.ground_plane(camera, 0.5, axes=Figure().add_subplot())
     x1, y1, x2, y2 = np.array([[*each.get_xy()[0], *each.get_xy()[2]] for each in axes.patches]).T
     assert np.allclose(y2 - y1, 0.2 * y2 + 10) and ((x1 + x2) / 2 < 200).all()
+
+
+@pytest.mark.parametrize("method", [qs.ISM, qs.Chamfer])
+def test_a_shape_model_s_page_and_where_its_votes_meet(method, tmp_path):
+    extras = {"verifier": False, "weights": False} if method is qs.ISM else {}
+    detector = qs.train(key_photos(4), method(mirror=False, held_out=0, **extras))
+    (photo,) = key_photos(1, seed=9).images
+    qs.inspect(detector, report=tmp_path / "out.html", image=photo.source)
+    assert "Segmentation" in page_at(tmp_path / "out.html").text
+    if method is qs.ISM:
+        heat = shape_plots.votes(detector.record.model, photo.source, Figure().add_subplot()).images[1]
+        row, column = np.unravel_index(heat.get_array().argmax(), heat.get_array().shape)
+        peak = np.array([column, row]) * heat.get_extent()[1] / heat.get_array().shape[1]
+        assert peak == pytest.approx(centres(photo.boxes)[0], abs=10)

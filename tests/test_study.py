@@ -66,7 +66,8 @@ def rows_in(path):
 
 
 def test_the_tables_hold_what_evaluate_gives_each_seed(study, tmp_path, capsys):
-    assert main(["compare", str(study), "-o", str(out := tmp_path / "out")]) == 0
+    out = tmp_path / "out"
+    assert main(["compare", str(study), "-o", str(out)]) == 0
     assert "features=hog" in capsys.readouterr().out
     each, table = rows_in(out / "runs.csv"), rows_in(out / "table.csv")
     test = qs.read_dataset(tmp_path / "flags.json", frames="6:")

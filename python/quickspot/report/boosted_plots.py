@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # The black parts of each Haar shape, as boxes in a unit square.
-_EDGES, _LINES = ([(0.5, 0, 1, 1)], [(0, 0.5, 1, 1)]), ([(1 / 3, 0, 2 / 3, 1)], [(0, 1 / 3, 1, 2 / 3)])
-BLACK = dict(enumerate([*_EDGES, *_LINES, [(0.5, 0, 1, 0.5), (0, 0.5, 0.5, 1)], *_EDGES, *_LINES], 1))
+_EDGES_AND_LINES = [[[0.5, 0, 1, 1]], [[0, 0.5, 1, 1]], [[1 / 3, 0, 2 / 3, 1]], [[0, 1 / 3, 1, 2 / 3]]]
+BLACK = dict(enumerate([*_EDGES_AND_LINES, [[0.5, 0, 1, 0.5], [0, 0.5, 0.5, 1]], *_EDGES_AND_LINES], 1))
 GRID_ROWS = 6
 
 
@@ -46,7 +46,7 @@ def features(
         )
         axes.imshow(glow, extent=(0, window.columns, window.rows, 0))
     else:
-        for row in rows:
+        for row in rows.tolist():
             if chosen.is_haar(row):
                 _haar(chosen.regions[row].astype(float), int(chosen.shapes[row]), axes)
             else:
@@ -105,9 +105,11 @@ def _haar(region: Boxes, shape: int, axes: "Axes") -> None:
         falling, rising = size.min() * size / size.sum()
         origin = origin + (size - size.min()) / 2 + [rising, 0]
         sides = np.array([[falling, falling], [-rising, rising]])
-    for part, colour in [((0, 0, 1, 1), "white"), *((part, "black") for part in BLACK[shape])]:
+    for number, part in enumerate([(0, 0, 1, 1), *BLACK[shape]]):
         corners = origin + _corners(np.array(part, float)) @ sides
-        axes.fill(*corners.T, facecolor=colour, edgecolor="C1", linewidth=0.6, alpha=0.55)
+        axes.fill(
+            *corners.T, facecolor="black" if number else "white", edgecolor="C1", linewidth=0.6, alpha=0.55
+        )
 
 
 def _corners(box: Boxes) -> Boxes:

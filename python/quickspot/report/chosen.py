@@ -58,7 +58,7 @@ def chosen_by(classifier: SelectorClassifier | TreeClassifier) -> Chosen:
 
 
 def family_counts(model: BoostedModel) -> dict[str, dict[str, int]]:
-    """How many features of each family decide, after training and, if that differs, after adapting."""
+    """How many features of each family decide, after training and, if that changed them, after adapting."""
     stages = [stage for member in model.members for stage in member.stages]
     selectors = stages[0].classifier
     if isinstance(selectors, SelectorClassifier):
@@ -68,10 +68,11 @@ def family_counts(model: BoostedModel) -> dict[str, dict[str, int]]:
             "all weak classifiers": _counted(families),
             "after training": _counted(families[:: selectors.tallies.shape[1]]),
         }
+        is_adapted = any(_core.Tallies(selectors.tallies).choices()[0])
     else:
         counts = {"after training": _in_stages(stage for stage in stages if stage.reach is None)}
-    now = _in_stages(stages)
-    return counts if now == counts["after training"] else counts | {"after adapting": now}
+        is_adapted = any(stage.reach is not None for stage in stages)
+    return counts | {"after adapting": _in_stages(stages)} if is_adapted else counts
 
 
 def distinct_stages(stages: Iterable[Stage]) -> list[Stage]:

@@ -118,7 +118,7 @@ def _strokes() -> NDArray[np.float64]:
     y, x = np.mgrid[-12:12:49j, -12:12:49j]
     bins = [0j] + [radius * 1j**quarter for radius in (5, 10) for quarter in range(4)]
     turned = [(x + 1j * y - centre) / 1j ** (eighth / 2) for centre in bins for eighth in range(4)]
-    return np.exp(-((np.real(turned) / 0.5) ** 2) - (np.imag(turned) / 2.2) ** 4)
+    return np.asarray(np.exp(-((np.real(turned) / 0.5) ** 2) - (np.imag(turned) / 2.2) ** 4))
 
 
 def _sheet(tiles: NDArray[Any], axes: "Axes | None", columns: int = 10) -> "Axes":

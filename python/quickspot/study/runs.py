@@ -54,7 +54,7 @@ class Runner:
         model, result = self._files(trial, seed)
         try:
             figures = json.loads(result.read_bytes())
-            parts = {
+            parts: dict[str, Any] = {
                 key: np.array(v) if isinstance(v, list) else v for key, v in figures.pop("curve").items()
             }
             return Run(trial, seed, Curve(**parts), model, **figures)

@@ -15,7 +15,7 @@ from ..camera.viewing import camera_for
 from ..data.annotations import read_dataset
 from ..data.dataset import UNKNOWN_SOURCE, Dataset, LabelledImage
 from ..data.frame_range import frame_slice
-from ..data.paths import existing
+from ..data.paths import PathLike, existing
 from ..data.sources import files_of, read_frames
 from ..evaluation.running import one_sequence
 from ..images import Image
@@ -53,7 +53,10 @@ class StudySet:
 
     def _fingerprint(self) -> str:
         """Changes with the set's keys, its labels and its files, wherever the folder lies."""
-        files = [*sorted(self._labelled.files), *(files_of([self._clip]) if self._clip else [])]
+        files: list[PathLike] = [
+            *sorted(self._labelled.files),
+            *(files_of([self._clip]) if self._clip else []),
+        ]
         stamps = [
             (path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in map(existing, files)
         ]
