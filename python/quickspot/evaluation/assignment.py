@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Hashable, Sequence
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ def image_indices(dataset: Dataset, results: Results, path: PathLike) -> NDArray
         return np.empty(0, np.int64)
     kind, labelled, detected = _keys(dataset, results, path)
     index_of = {key: index for index, key in enumerate(labelled)}
-    indices = np.array([index_of.get(key, NOWHERE) for key in detected], np.int64)
+    indices = np.fromiter(map(index_of.get, detected, repeat(NOWHERE)), np.int64)
     if (indices == NOWHERE).all():
         raise ValueError(
             f"{path} names no image of the annotations: its first {kind} is {detected[0]!r}, "

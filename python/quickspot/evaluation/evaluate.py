@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from ..data.dataset import Dataset, Scoring
 from ..data.paths import PathLike
-from ..data.result_readers import read_results
 from ..images import Image
 from ..report.extra import check_page
 from .assignment import image_indices
 from .curve import Curve
 from .matching import IGNORED, checked_rule
+from .plain_results import read_quickly
 from .running import run_on
 from .verdicts import Judge, Verdicts
 
@@ -108,7 +108,7 @@ def evaluate(
     if isinstance(detections, str | os.PathLike):
         if min_height is not None or max_height is not None:
             raise ValueError("--min-height and --max-height apply to a model, not to a detections file")
-        results = read_results(detections)
+        results = read_quickly(detections)
         indices = image_indices(dataset, results, detections)
     else:
         results, indices = run_on(detections, dataset, min_height, max_height)
@@ -134,7 +134,8 @@ def _summary(rule: str, verdicts: Verdicts, images: int, confidence: float) -> E
     curve = Curve.of(results.score, outcomes, objects, images)
     precision = recall = f = best_confidence = None
     if results.confidence is not None:
-        precision, recall, f = Curve.of(results.confidence, outcomes, objects, images).at(confidence)
+        # The curve of whether a detection is kept has that one point, and needs no long sort.
+        precision, recall, f = Curve.of(results.confidence >= confidence, outcomes, objects, images).at(1)
         kept = results.confidence[(results.score >= curve.best_threshold) & (outcomes != IGNORED)]
         best_confidence = float(kept.min()) if len(kept) else None
     return Evaluation(

@@ -72,9 +72,8 @@ class Judge:
 
     def _labels_of(self, image: LabelledImage) -> tuple[Boxes, Boxes]:
         # (y + height) - y may round below height
-        counts = (sizes(image.boxes)[:, 1] >= self._scoring.min_height - 1e-9) & self._is_inside(
-            image.boxes, image
-        )
+        is_high = sizes(image.boxes)[:, 1] >= self._scoring.min_height - 1e-9
+        counts = is_high & self._is_inside(image.boxes, image)
         return self._reshaped(image.boxes[counts]), np.vstack([image.ignore, image.boxes[~counts]])
 
     def _is_inside(self, boxes: Boxes, image: LabelledImage) -> NDArray[np.bool_]:

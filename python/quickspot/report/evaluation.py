@@ -22,7 +22,7 @@ from .page import data_url, plotted, write_page
 SHOWN = 24
 TILE, CONTEXT = 160, 1.7
 # Boxes that overlap this much show the same mistake, if they are within so many frames.
-SAME_IOU, SAME_FRAMES = 0.3, 25
+SAME_IOU, SAME_FRAMES = 0.3, 100
 MOST_LOOKED_AT = 2000
 MISTAKE, LABELLED, DETECTED = (40, 40, 235), (80, 200, 60), (235, 170, 40)  # BGR
 

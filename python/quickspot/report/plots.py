@@ -42,10 +42,10 @@ def miss_rate(curves: Curves, axes: "Axes | None" = None) -> "Axes":
 
 def thresholds(curve: Curve, axes: "Axes | None" = None) -> "Axes":
     """Precision, recall and F over the threshold, with a line at the best F."""
-    axes, points = axes_or_new(axes), curve.corners
+    axes = axes_or_new(axes)
     for name, values in (("precision", curve.precision), ("recall", curve.recall), ("F", curve.f)):
-        axes.plot(curve.thresholds[points], values[points], label=name)
-    if len(points):
+        axes.step(curve.thresholds, values, where="post", label=name)
+    if len(curve.thresholds):
         axes.axvline(curve.best_threshold, color="0.5", linestyle=":")
     axes.set(ylim=(0, 1.01), xlabel="threshold")
     axes.legend(fontsize="small")
@@ -104,6 +104,8 @@ def _with_legend(axes: "Axes", curves: Curves) -> "Axes":
 
 def _legend_beside(axes: "Axes", handles: Sequence[Any], names: Sequence[str]) -> None:
     # Names are set afterwards, since matplotlib would hide one that starts with _ and typeset one with $.
-    legend = axes.legend(handles, ["."] * len(handles), loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    legend = axes.legend(
+        handles, ["."] * len(handles), loc="upper left", bbox_to_anchor=(1.03, 1), fontsize=8
+    )
     for text, name in zip(legend.get_texts(), names, strict=False):
         text.set(text=name, parse_math=False)

@@ -33,7 +33,7 @@ def codebook(model: ISMModel, axes: "Axes | None" = None) -> "Axes":
     """The strongest entries: as grey patches, as edge maps, or as Shape Contexts' edges in their bins."""
     entries = model.codebook.entries[strongest_entries(model)]
     if model.features.descriptor == "shape-context":
-        return _sheet(np.einsum("ev,vyx->eyx", entries**2, _strokes()), axes)
+        return _sheet(np.einsum("ev,vyx->eyx", entries, _strokes()), axes)
     return _sheet(entries[:, : PATCH**2].reshape(-1, PATCH, PATCH), axes)
 
 
