@@ -86,7 +86,7 @@ class Comparison:
             figure, width = rows[0].trial.figure, max(len(row.label) for row in rows)
             lines = (f"  {row.label:{width}}  {row.text(figure)}  {row.text('fps'):>7}" for row in rows)
             blocks.append("\n".join([f"{experiment}, on {test}: {MEASURES[figure][0]}, frames/s", *lines]))
-        return "\n\n".join(blocks)
+        return "\n\n".join(blocks).replace("±", "+-")  # not every terminal has it
 
 
 def rows_of(trials: Sequence["Trial"], runs: Iterable["Run"]) -> tuple[Row, ...]:
