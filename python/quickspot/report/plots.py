@@ -32,7 +32,7 @@ def miss_rate(curves: Curves, axes: "Axes | None" = None) -> "Axes":
     axes, (low, high) = axes_or_new(axes), (1e-3, 10)
     for curve, style in _styled(curves):
         points = curve.corners
-        rates = np.r_[low, (curve.false_alarms[points] / curve.images).clip(low, high), high]
+        rates = np.maximum.accumulate(np.r_[low, curve.false_alarms[points] / curve.images, high])
         axes.step(rates, 1 - np.r_[0, curve.recall[points], curve.max_recall], where="post", **style)
     axes.set(
         xscale="log", xlim=(low, high), ylim=(0, 1.01), xlabel="false alarms an image", ylabel="miss rate"

@@ -42,11 +42,13 @@ def compare(
     report, output, is_demo = progress or (lambda step, done, total: None), Path(folder), study == "demo"
     plan = read_study(DEMO if is_demo else Path(study))
     require_libraries()
-    if is_demo or data is not None:
-        plan = replace(plan, data=output / "cache" if is_demo else Path(data or ""))
+    if is_demo and data is not None:
+        raise ValueError("the demo study draws its own data, so --data does not apply")
     if is_demo:
         _prepare(output)
-        _draw_street(plan.data)
+        _draw_street(data := output / "cache")
+    if data is not None:
+        plan = replace(plan, data=Path(data))
     runs, failures = [], []
     with TemporaryDirectory(prefix="quickspot-") as scratch:
         runner = Runner(_read_sets(plan, Path(scratch)), output / "cache")
