@@ -10,20 +10,19 @@ from .scenes import Scenes
 # The picture spans this many times the object's width and height.
 SPAN = 1.5
 LONGER_SIDE, SHORTEST_SIDE = 64, 8
-MOST_SCENES, MOST_EACH = 200, 16
+MOST_SCENES, MOST_EACH = 100, 16
 
 
 def mean_object(scenes: Scenes) -> NDArray[np.uint8] | None:
-    """In grey, at full contrast. It reads only scenes that are in memory, and draws no random numbers."""
-    usable = [each for each in scenes.items if each.frame and len(each.boxes) and not each.is_copy]
+    """In grey, at full contrast. It draws no random numbers, so it changes nothing that is learnt."""
+    usable = [index for index, each in enumerate(scenes.items) if len(each.boxes) and not each.is_copy]
     if not usable:
         return None
     usual = np.median(sizes(scenes.boxes()), axis=0)
     columns, rows = (LONGER_SIDE * usual / usual.max()).clip(SHORTEST_SIDE).round().astype(int).tolist()
     window = Window(2, columns, rows, columns / SPAN, rows / SPAN)
     sampler, fit, total = Planes(window, ("luma",)).compile(), window.compile().fit, np.zeros(rows * columns)
-    for scene in usable[:: 1 + len(usable) // MOST_SCENES]:
-        assert scene.frame
-        samples = sampler.sample(scene.frame, fit(scene.boxes[:MOST_EACH].astype(np.float32)))
+    for scene, frame in scenes.frames(usable[:: 1 + len(usable) // MOST_SCENES]):
+        samples = sampler.sample(frame, fit(scene.boxes[:MOST_EACH].astype(np.float32)))
         total += samples[:, : len(total)].sum(axis=0)
     return np.asarray(255 * (total - total.min()) // max(np.ptp(total), 1), np.uint8).reshape(rows, columns)
