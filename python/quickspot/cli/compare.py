@@ -7,7 +7,6 @@ from typer import Argument, Exit, Option
 
 import quickspot as qs
 
-from ..study.compare import OUTPUTS
 from .console import say, showing_progress
 
 
@@ -19,6 +18,8 @@ def compare(
     data: Annotated[str | None, Option(metavar="FOLDER", help="Where the study's paths start.")] = None,
 ) -> None:
     """Train and score a grid of configurations."""
+    from ..study.compare import OUTPUTS
+
     with showing_progress() as progress:
         comparison = qs.compare(study, output, data=data, progress=progress)
     print(f"{comparison}\n\nWrote {', '.join(OUTPUTS)} in {Path(output)}")
