@@ -313,5 +313,5 @@ class Record:
     held_out: HeldOut | None = None
     notes: tuple[str, ...] = ()
     description: str = ""
-    # Only to look at, so a file may lack it.
-    mean_object: NDArray[np.uint8] | None = field(default=None, metadata={"optional": True})
+    # For reports to draw on.
+    mean_object: NDArray[np.uint8] | None = None

@@ -109,9 +109,6 @@ def _decode(value: Any, kind: Any, tensors: Tensors, place: str) -> Any:
             return tuple(_decode(*pair, tensors, place) for pair in zip(value, kinds, strict=True))
     elif dataclasses.is_dataclass(kind) and isinstance(kind, type) and isinstance(value, dict):
         hints = get_type_hints(kind)
-        value = {
-            field.name: None for field in dataclasses.fields(kind) if "optional" in field.metadata
-        } | value
         if value.get("kind") == kind.__name__ and value.keys() == {"kind", *hints}:
             return kind(**{name: _decode(value[name], hint, tensors, name) for name, hint in hints.items()})
     elif origin in (np.ndarray, NDArray) and isinstance(value, str):
