@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import quickspot as qs
+from quickspot.camera.haste import with_floor, with_shortcut
 from quickspot.detector import BUNDLED
 
 PERSON = (
@@ -17,6 +18,8 @@ CAR_SIDE = (
 )
 # Below this height a person has too few pixels for the large window.
 HANDOVER = 84
+# Floors that were set on small people let more proposals through than large ones need.
+SCAN_FLOOR = -1.8
 
 
 def person(data: Path) -> qs.Detector:
@@ -29,7 +32,11 @@ def person(data: Path) -> qs.Detector:
     small = qs.train(dataset, replace(thorough, cell=2, trees=768)).record
     members = (
         replace(small.model.members[0], max_height=HANDOVER),
-        replace(large.model.members[0], min_height=HANDOVER, max_height=None),
+        replace(
+            with_shortcut(with_floor(large.model.members[0], SCAN_FLOOR)),
+            min_height=HANDOVER,
+            max_height=None,
+        ),
     )
     return qs.Detector(
         replace(large, model=replace(large.model, members=members), notes=(), description=PERSON)

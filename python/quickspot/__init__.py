@@ -96,7 +96,9 @@ if not TYPE_CHECKING:  # or a type checker would accept any name
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         home = next((module for module, names in _NAMES_IN.items() if name in names), None)
-        value = getattr(import_module(home, __name__), name) if home else import_module(f".{name}", __name__)
+        module = import_module(home or f".{name}", __name__)
+        # A name that its package lacks is a submodule which nothing has imported yet.
+        value = (getattr(module, name, None) or import_module(f"{home}.{name}", __name__)) if home else module
         globals()[name] = value
         return value
 

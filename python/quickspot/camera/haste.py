@@ -14,10 +14,11 @@ SCAN_FLOOR = -1.4
 
 def hastened(member: Member, usual_score: float) -> Member:
     """The scan gets stricter only where the usual object scores far beyond doubt."""
-    return _with_shortcut(_with_floor(member, SCAN_FLOOR) if usual_score > 2 * UNSURE else member)
+    return with_shortcut(with_floor(member, SCAN_FLOOR) if usual_score > 2 * UNSURE else member)
 
 
-def _with_floor(member: Member, floor: float) -> Member:
+def with_floor(member: Member, floor: float) -> Member:
+    """The scan passes only windows with half log-odds of at least `floor`."""
     scan, *later = member.stages
     assert isinstance(scan.classifier, TreeClassifier)
     forest = scan.classifier.forest
@@ -26,7 +27,7 @@ def _with_floor(member: Member, floor: float) -> Member:
     return replace(member, stages=(replace(scan, classifier=replace(scan.classifier, forest=forest)), *later))
 
 
-def _with_shortcut(member: Member) -> Member:
+def with_shortcut(member: Member) -> Member:
     """The last look is averaged with those before it, and matters only to the boxes in doubt."""
     *earlier, last = member.stages
     looks = len(earlier)

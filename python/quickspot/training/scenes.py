@@ -14,7 +14,7 @@ from ..opencv import cv2
 from ..settings import MOTION, Boosted
 from .train import Progress
 
-CACHE_BYTES = 560 << 20
+CACHE_BYTES = 420 << 20
 # Each of an image's turned copies stands for this many degrees of --rotate, up to a limit.
 DEGREES_PER_COPY = 15
 MOST_COPIES = 8
