@@ -23,6 +23,8 @@ OTHER_SUPPRESSIONS = (
 # So that chance does not choose it, another rule must add this much F-measure, and this many objects' worth.
 # (Average precision would not do: it rewards keeping doubles.)
 CLEAR_GAIN, CLEAR_OBJECTS = 0.02, 1.5
+# The held-out F-measure that is given up on a video, to lower the threshold.
+VIDEO_ALLOWANCE = 0.02
 # Boosted scores are about half log-odds. The fit starts there, and stays near where the data are silent.
 PRIOR = np.array([1.0, 0.0])
 PRIOR_STRENGTH = np.array([1.0, 0.1])
@@ -77,9 +79,19 @@ def calibrate(
     scores, outcomes = outcomes_by(rule)
     counted = outcomes != IGNORED
     slope, shift = fit_logistic(scores[counted], outcomes[counted] == HIT)
+    if scenes.dataset.in_time_order and camera is None:
+        shift -= min(
+            0, _lowest_good_threshold(Curve.of(slope * scores + shift, outcomes, count, len(chosen)))
+        )
     precision, recall, _ = Curve.of(slope * scores + shift, outcomes, count, len(chosen)).at(0)
     held_out = HeldOut(precision, recall, round(count / views), images)
     return Calibration(slope, shift, rule, held_out)
+
+
+def _lowest_good_threshold(curve: Curve) -> float:
+    """A video's held-out frames show the objects that were trained on, so new ones will score lower, and
+    the background no higher. A camera's stream makes up for that from frame to frame."""
+    return float(curve.thresholds[curve.f >= curve.best_f - VIDEO_ALLOWANCE].min(initial=0))
 
 
 def fit_logistic(scores: NDArray[np.float32], is_hit: NDArray[np.bool_]) -> tuple[float, float]:
