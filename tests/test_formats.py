@@ -313,3 +313,14 @@ def test_the_public_samples_agree_in_every_format(benchmark_data, path):
 )
 def test_public_cvml_and_idl_agree_with_coco(benchmark_data, own, coco):
     assert boxes(qs.read_dataset(benchmark_data / own)) == boxes(qs.read_dataset(benchmark_data / coco))
+
+
+def test_a_darknet_list_of_names_counts_as_an_input(tmp_path):
+    write_image(tmp_path / "a.png", np.zeros((40, 40), np.uint8))
+    (tmp_path / "a.txt").write_text("0 0.5 0.5 0.5 0.5\n")
+    (tmp_path / "train.txt").write_text("a.png\n")
+    (tmp_path / "obj.names").write_text("nut\n")
+    (tmp_path / "obj.data").write_text("train = train.txt\nnames = obj.names\n")
+    dataset = qs.read_dataset(tmp_path / "obj.data")
+    assert dataset.label == "nut"
+    assert "obj.names" in [file.name for file in dataset.label_files]

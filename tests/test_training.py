@@ -145,6 +145,7 @@ def test_one_photo_trains_and_says_that_nothing_was_held_out():
     ("change", "message"),
     [
         (lambda image: replace(image, boxes=image.boxes[:0]), "no boxes"),
+        (lambda image: replace(image, boxes=image.boxes[:0], ignore=image.boxes), "6 are marked difficult"),
         (lambda image: replace(image, boxes=image.boxes / 200), "in pixels"),
         (lambda image: replace(image, boxes=image.boxes[:, ::-1]), "x1 < x2"),
     ],

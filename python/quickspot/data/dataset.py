@@ -116,6 +116,12 @@ class Dataset:
         new = [image for image in images if not image.file or Path(image.file).resolve() not in held]
         return replace(self, images=[*self.images, *new])
 
+    @property
+    def ignored_remark(self) -> str:
+        """For a message that there are no boxes, when the labels do hold some."""
+        count = sum(len(image.ignore) for image in self.images)
+        return f"; {count} are marked difficult, crowd or ignore" if count else ""
+
     def without_missing_files(self) -> "Dataset":
         """The images whose files exist, with a note on the others: labels often cover a larger set."""
         missing = [image for image in self.images if image.file and not Path(image.file).exists()]

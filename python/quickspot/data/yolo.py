@@ -132,7 +132,7 @@ def _dataset(path: Path, pairs: list[_Pair], project: Project, label: str | None
     return replace(
         dataset_of(path, marked, label, project.names.values()),
         notes=[note] if missing else [],
-        label_files=tuple(filter(None, (project.file, *(labels for _, labels in pairs)))),
+        label_files=tuple(filter(None, (project.file, project.names_file, *(labels for _, labels in pairs)))),
     )
 
 

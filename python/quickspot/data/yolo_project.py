@@ -24,9 +24,11 @@ class Project:
     names: dict[int, str] = field(default_factory=dict)
     splits: dict[str, list[Path]] = field(default_factory=dict)
     has_keypoints: bool = False
+    names_file: Path | None = None
 
 
 def read_project(path: Path) -> Project:
+    listing = None
     if suffix_of(path) in YAML_SUFFIXES:
         settings = _read_yaml(path)
         names = _yaml_names(path, settings.get("names", []))
@@ -46,7 +48,7 @@ def read_project(path: Path) -> Project:
             raise FileNotFoundError(f"{path}: {entries[places.index(None)]!s:.80}, of {split}, is missing")
         if any(places):
             splits[split] = list(filter(None, places))
-    return Project(path, names, splits, "kpt_shape" in settings)
+    return Project(path, names, splits, "kpt_shape" in settings, listing)
 
 
 def project_around(folder: Path) -> Project:

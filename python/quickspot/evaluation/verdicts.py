@@ -51,6 +51,7 @@ class Judge:
         self._labels = [self._labels_of(image) for image in dataset.images]
         if not any(len(truth) for truth, _ in self._labels):
             left = " that are high enough and in the region" * any(len(each.boxes) for each in self._images)
+            left = left or dataset.ignored_remark
             raise ValueError(f"the annotations have no boxes of {dataset.label!r} to score against{left}")
 
     def verdicts(self, results: Results, indices: NDArray[np.int64]) -> Verdicts:

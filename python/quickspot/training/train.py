@@ -64,7 +64,7 @@ def _train(dataset: Dataset, method: Method | None, seed: int, progress: Progres
     available = dataset.without_missing_files()
     notes, camera = list(available.notes[len(dataset.notes) :]), None
     if not any(len(image.boxes) for image in available.images):
-        raise ValueError("there are no boxes to train on")
+        raise ValueError(f"there are no boxes to train on{available.ignored_remark}")
     made_with = (*settings.as_text(), f"seed={seed}")
     if isinstance(settings, ISM | Chamfer):
         from ..shape.train import train_shape
