@@ -69,3 +69,10 @@ def _from_pil(image: Any) -> NDArray[Any]:
     if upright.mode == "F":
         return np.asarray(upright)  # refused later, as its scale is unknown
     return np.asarray(upright.convert("L" if upright.mode in ("1", "L", "LA") else "RGBA"))
+
+
+def grey_of(image: Image) -> Image:
+    from .opencv import cv2
+
+    image = checked_image(image)
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.uint8)

@@ -109,6 +109,7 @@ def adapt(
         if selectors:
             model = with_online_updates(model, selectors, job, mirror, negatives_only)
         else:
-            members = tuple(hastened(member, usual_score(seen.values())) for member in model.members)
+            usual = usual_score(seen.values())
+            members = tuple(hastened(member, usual) for member in model.members)
             model = with_correction(replace(model, members=members), job, annotations is not None, mirror)
     return Detector(replace(detector.record, model=model, held_out=None, notes=tuple(notes)))

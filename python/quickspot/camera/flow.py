@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from ..images import Image, checked_image
+from ..images import Image, grey_of
 
 Flow = NDArray[np.float32]
 
@@ -64,7 +64,7 @@ def optical_flow(previous: Image, frame: Image, method: str = "dis") -> Flow:
     (48, 64, 2)
     """
     check_method(method, tuple(ESTIMATORS))
-    previous, frame = _grey(previous), _grey(frame)
+    previous, frame = grey_of(previous), grey_of(frame)
     if previous.shape != frame.shape:
         raise ValueError(f"the two frames must have one size, not {_size(previous)} and {_size(frame)}")
     return np.negative(ESTIMATORS[method](frame, previous))
@@ -110,17 +110,10 @@ class RunningFlow:
     def advance(self, frame: Image, previous: Image | None, given: ArrayLike | None) -> _core.Flow | None:
         if self._method == GIVEN:
             return frame_flow(GIVEN, frame, None, given)
-        grey = _grey(frame)
-        flow = frame_flow(self._method, grey, self._last if previous is None else _grey(previous), given)
+        grey = grey_of(frame)
+        flow = frame_flow(self._method, grey, self._last if previous is None else grey_of(previous), given)
         self._last = grey.copy()  # the caller may fill its buffer again
         return flow
-
-
-def _grey(image: Image) -> Image:
-    from ..opencv import cv2
-
-    image = checked_image(image)
-    return image if image.ndim == 2 else cast(Image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
 
 
 def _size(array: Image | Flow) -> str:

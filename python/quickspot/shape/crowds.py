@@ -10,9 +10,8 @@ import numpy as np
 
 from ..boxes import Boxes, around
 from ..data.masks import in_box
-from ..images import Image
+from ..images import Image, grey_of
 from ..opencv import cv2
-from .examples import grey_of
 from .lesson import Lesson
 
 PASTED = 3

@@ -9,7 +9,7 @@ from ..boxes import Boxes, cover, sizes
 from ..data.dataset import Dataset
 from ..data.masks import has_masks, object_masks
 from ..detections import Region
-from ..images import Image
+from ..images import Image, grey_of
 from ..opencv import cv2
 from ..settings import ShapeMethod
 from ..training.geometry import MOST_ELONGATED
@@ -54,10 +54,6 @@ class Example:
 
     def mirrored(self) -> "Example":
         return replace(self, pixels=self.pixels[:, ::-1].copy(), mask=self.mask[:, ::-1].copy())
-
-
-def grey_of(pixels: Image) -> Image:
-    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
 
 
 def measure_sizes(dataset: Dataset, settings: ShapeMethod) -> Sizes:
