@@ -36,7 +36,9 @@ def write_turned(path, image):
 
 def write_video(path, length=10):
     """Frame n shows `moving_box(n)`."""
-    codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2", ".mkv": "MJPG", ".ts": "mpg2"}[path.suffix]
+    codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2", ".mkv": "MJPG", ".ts": "mpg2"}[
+        path.suffix.lower()
+    ]
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (96, 64))
     for frame in range(length):
         writer.write(picture(moving_box(frame)))

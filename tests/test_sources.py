@@ -44,6 +44,38 @@ def test_junk_is_skipped_and_a_damaged_image_keeps_its_number(tmp_path):
     assert ["a2.jpg cannot be decoded" in str(error) for error in errors] == [True]
 
 
+@pytest.mark.parametrize("frames", [slice(None), slice(3, 11, 3), slice(9, None), slice(-5, -1), slice(4)])
+def test_a_folder_of_clips_is_one_recording(tmp_path, frames):
+    clips = {"clip1.avi": 4, "clip9.MP4": 3, "clip10.avi": 5}
+    for name, length in clips.items():
+        write_video(tmp_path / name, length)
+        write_image((tmp_path / name).with_suffix(".jpg"), picture())
+    write_image(tmp_path / "mask.png", picture())
+    write_text(tmp_path / "._clip1.avi", "junk")
+    recording = [(str(tmp_path / name), at) for name, length in clips.items() for at in range(length)]
+    read = list(qs.read_frames(tmp_path, frames))
+    assert [frame.number for frame in read] == list(range(12)[frames])
+    assert [(frame.source, frame.number - frame.clip_start) for frame in read] == recording[frames]
+    assert [white_boxes(frame.image) for frame in read] == [[moving_box(at)] for _, at in recording[frames]]
+
+
+def test_a_damaged_clip_is_reported_and_the_others_are_read(tmp_path):
+    write_video(tmp_path / "1.avi", 2)
+    write_text(tmp_path / "2.avi", "junk")
+    write_video(tmp_path / "3.avi", 2)
+    errors = []
+    assert [frame.number for frame in qs.read_frames(tmp_path, on_error=errors.append)] == [0, 1, 2, 3]
+    assert ["2.avi cannot be decoded" in str(error) for error in errors] == [True]
+    (tmp_path / "2.avi").unlink()
+    with pytest.raises(ValueError, match="has frames 0 to 3, none in 4:"):
+        list(qs.read_frames(tmp_path, "4:"))
+
+
+def test_a_video_among_many_images_is_skipped(tmp_path):
+    write_video(write_frames(tmp_path / "frames", 3) / "drawn.avi")
+    assert [frame.fps for frame in qs.read_frames(tmp_path / "frames")] == [None] * 3
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.txt", "a.png"])
 @pytest.mark.parametrize("content", ["", "some words\n" * 500])
 def test_a_file_that_is_no_picture_is_named(tmp_path, name, content):

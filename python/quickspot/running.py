@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from .data import drawing
 from .data.atomic import check_not_an_input, check_output
-from .data.frame_range import FrameRange, frame_slice
+from .data.frame_range import ENDLESS, FrameRange, frame_slice
 from .data.paths import PathLike, is_image
 from .data.result_writers import MotWriter, writer_for, writing_results
-from .data.sources import ENDLESS, ErrorHandler, Frame, Source, files_of, frames_of, is_live
+from .data.sources import ErrorHandler, Frame, Source, files_of, frames_of, is_live
 from .detections import Detections
 from .images import Image
 

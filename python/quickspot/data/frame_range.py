@@ -1,6 +1,9 @@
 """`--frames`: a Python slice over frames counted from 0."""
 
+import sys
+
 FrameRange = slice | str | None
+ENDLESS = sys.maxsize
 
 
 def frame_slice(frames: FrameRange) -> slice:
@@ -24,6 +27,18 @@ def frame_slice(frames: FrameRange) -> slice:
 
 def counts_from_end(frames: slice) -> bool:
     return any(bound is not None and bound < 0 for bound in (frames.start, frames.stop))
+
+
+def from_frame(picked: range, first: int) -> slice | None:
+    """What is left of `picked` at frame `first`, counted from there; None if nothing is.
+
+    >>> from_frame(range(2, 20, 5), 10)
+    slice(2, 10, 5)
+    """
+    rest = picked[len(range(picked.start, first, picked.step)) :]
+    if not rest:
+        return None
+    return slice(rest.start - first, None if picked.stop == ENDLESS else picked.stop - first, rest.step)
 
 
 def slice_text(frames: slice) -> str:

@@ -1,4 +1,4 @@
-"""Which files are images, and in what order."""
+"""Which files are images or videos, and in what order."""
 
 import os
 import re
@@ -11,6 +11,11 @@ IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
     | {".pbm", ".pgm", ".pnm", ".ppm"}
 )
+# These tell a folder's clips from its other files. A video that is named by itself may have any suffix.
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".asf", ".avi", ".dav", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
+    | {".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg", ".mxf", ".ogv", ".ts", ".webm", ".wmv"}
+)
 
 
 def suffix_of(path: PathLike) -> str:
@@ -19,6 +24,10 @@ def suffix_of(path: PathLike) -> str:
 
 def is_image(path: PathLike) -> bool:
     return suffix_of(path) in IMAGE_SUFFIXES
+
+
+def is_video(path: PathLike) -> bool:
+    return suffix_of(path) in VIDEO_SUFFIXES
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
@@ -39,6 +48,17 @@ def images_in(folder: PathLike) -> list[Path]:
     if not images:
         raise ValueError(f"{folder} holds no images (its subfolders are not searched)")
     return images
+
+
+def clips_in(folder: PathLike) -> list[Path]:
+    """The videos of a folder of clips, in natural order; none for a file, or for a folder of images.
+
+    A folder with both is what it has more of, not counting the thumbnails that recorders name after clips.
+    """
+    entries = visible_entries(folder) if Path(folder).is_dir() else []
+    clips = [path for path in entries if is_video(path) and not path.is_dir()]
+    names = {name for clip in clips for name in (clip.stem, clip.name)}
+    return clips if len(clips) >= sum(is_image(path) and path.stem not in names for path in entries) else []
 
 
 def files_under(folder: Path) -> Iterator[Path]:

@@ -1,8 +1,7 @@
-"""Frames from an image, a folder of images, a video, a camera or a stream."""
+"""Frames from an image, a video, a folder of images or of clips, a camera or a stream."""
 
-import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,17 +10,16 @@ from typing import TypeVar
 from ..background import interruptibly
 from ..images import Image
 from .containers import is_cut_off
-from .frame_range import FrameRange, counts_from_end, frame_slice, slice_text
+from .frame_range import ENDLESS, FrameRange, counts_from_end, frame_slice, from_frame, slice_text
 from .image_file import read_image
 from .live import connections, log
-from .paths import PathLike, existing, images_in, is_image, is_url, public_url
+from .paths import PathLike, clips_in, existing, images_in, is_image, is_url, public_url
 from .read_ahead import read_ahead
 from .video import CutOff, Video
 from .web import download, is_http, is_served_file
 
 Source = PathLike | int
 ErrorHandler = Callable[[Exception], None]
-ENDLESS = sys.maxsize
 # A video that gives less than this share of the frames that it claims gets a notice.
 LEAST_OF_STATED = 0.9
 
@@ -33,7 +31,10 @@ class Frame:
     """`source` names the image file, video or camera, and is safe to publish. `number` is the position in
     the video or folder, from 0. `fps` is the rate of the frames picked from a video, and None for a still.
     `is_picked` is False for a frame that is read only so that a stream sees it. `previous` is the
-    image decoded just before, where a model with motion features needs it."""
+    image decoded just before, where a model with motion features needs it.
+
+    In a folder of clips, `source` is the clip, numbers run on from one clip to the next, and `clip_start` is
+    the number of this clip's first frame."""
 
     source: str
     number: int
@@ -41,6 +42,11 @@ class Frame:
     fps: float | None = None
     is_picked: bool = True
     previous: Image | None = None
+    clip_start: int = 0
+
+
+class NonePicked(ValueError):
+    """A source ends before the first frame that is wanted."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,7 @@ def files_of(sources: Iterable[Source]) -> Iterator[Path]:
     for path in (Path(str(source)) for source in sources if not is_live(source)):
         yield path
         if path.is_dir():
-            yield from filter(is_image, path.iterdir())
+            yield from clips_in(path) or filter(is_image, path.iterdir())
 
 
 def _camera_number(source: Source) -> int | None:
@@ -126,6 +132,8 @@ def _decode_all(sources: list[Source], choice: _Choice) -> Generator[Frame | Exc
         try:
             if is_live(source):
                 yield from _decode_live(source, choice)
+            elif clips := clips_in(str(source)):
+                yield from _decode_clips(str(source), clips, choice)
             elif existing(str(source)).is_dir() or is_image(str(source)):
                 yield from choice.offered(_decode_stills(Path(str(source)), choice))
             else:
@@ -144,6 +152,34 @@ def _decode_stills(path: Path, choice: _Choice) -> Iterator[Frame | Exception]:
             yield Frame(str(files[number]), number, read_image(files[number]), is_picked=number in wanted)
         except (OSError, ValueError) as error:
             yield error
+
+
+def _decode_clips(folder: str, clips: list[Path], choice: _Choice) -> Iterator[Frame | Exception | None]:
+    length = ENDLESS
+    if counts_from_end(choice.frames):
+        length = 0
+        for clip in clips:
+            with suppress(OSError, ValueError), Video.from_file(clip) as counted:  # reported below
+                yield from (None for _ in counted.read((), ENDLESS))
+                length += counted.decoded
+    picked, first = choice.picked(length), 0
+    for clip in clips:
+        if (frames := from_frame(picked, first)) is None:
+            break
+        video = None
+        try:
+            video = Video.from_file(clip)
+            for frame in _decode_recording(video, replace(choice, frames=frames), is_cut=is_cut_off(clip)):
+                yield frame and replace(frame, number=first + frame.number, clip_start=first)
+        except NonePicked:
+            pass
+        except (OSError, ValueError) as error:
+            yield error
+        first += video.decoded if video else 0
+    if not picked:
+        raise ValueError(f"frames {slice_text(choice.frames)} picks no frame of {folder}")
+    if 0 < first <= picked.start:
+        raise _none_picked(folder, first, choice.frames)
 
 
 def _decode_video_file(path: str, choice: _Choice) -> Iterator[Frame | None]:
@@ -223,5 +259,5 @@ def _decode_video(video: Video, choice: _Choice, length: int) -> Iterator[Frame 
         )
 
 
-def _none_picked(name: str, length: int, frames: slice) -> ValueError:
-    return ValueError(f"{name} has frames 0 to {length - 1}, none in {slice_text(frames)}")
+def _none_picked(name: str, length: int, frames: slice) -> NonePicked:
+    return NonePicked(f"{name} has frames 0 to {length - 1}, none in {slice_text(frames)}")
