@@ -36,12 +36,24 @@ def write_turned(path, image):
 
 def write_video(path, length=10):
     """Frame n shows `moving_box(n)`."""
+    return write_pictures(path, [picture(moving_box(frame)) for frame in range(length)])
+
+
+def write_clips(folder, pictures, length):
+    """The pictures as clip1.avi, clip2.avi and so on, at 10 frames a second."""
+    folder.mkdir(exist_ok=True)
+    for number, start in enumerate(range(0, len(pictures), length), 1):
+        write_pictures(folder / f"clip{number}.avi", pictures[start : start + length], fps=10)
+    return folder
+
+
+def write_pictures(path, pictures, fps=25):
     codec = {".avi": "MJPG", ".mp4": "mp4v", ".mpg": "mpg2", ".mkv": "MJPG", ".ts": "mpg2"}[
         path.suffix.lower()
     ]
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (96, 64))
-    for frame in range(length):
-        writer.write(picture(moving_box(frame)))
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, pictures[0].shape[1::-1])
+    for image in pictures:
+        writer.write(image)
     writer.release()
     return path
 

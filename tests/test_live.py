@@ -1,9 +1,13 @@
 import base64
+import csv
+import itertools
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
@@ -14,6 +18,7 @@ from feature_inputs import noise
 from made_files import WhiteBoxFinder, moving_box, picture, white_boxes, write_video
 from quickspot.camera.flow import ESTIMATORS
 from quickspot.camera.footage import sample_source
+from quickspot.counting import counter
 from quickspot.data import live
 from quickspot.data.containers import is_cut_off
 from quickspot.data.result_readers import read_results
@@ -60,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def camera(numbers):
+def camera(numbers, pause=0):
     """Sends these frames, each with its box at its number, and hangs up."""
 
     def reply(handler):
@@ -69,6 +74,7 @@ def camera(numbers):
             jpeg = cv2.imencode(".jpg", picture(moving_box(number), size=(480, 64)))[1].tobytes()
             head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
             handler.wfile.write(head.encode() + jpeg + b"\r\n")
+            time.sleep(pause)
 
     return reply
 
@@ -175,6 +181,28 @@ def test_a_lost_stream_is_reconnected_with_back_off_and_counts_on(serve, caplog,
         "not reached; trying again in 0.04 s",
         "not reached; trying again in 0.08 s",
     ]
+
+
+def test_a_camera_is_counted_as_intervals_end_and_on_control_c(serve, tmp_path, monkeypatch):
+    walking = camera((min(number // 2, 20) for number in itertools.count()), pause=0.03)
+    output, before = tmp_path / "counts.csv", []
+
+    class Stopped(WhiteBoxFinder):
+        def detect(self, image, **options):
+            if output.exists() and white_boxes(image) == [moving_box(20)]:
+                before.append(output.read_text())
+                raise KeyboardInterrupt
+            return super().detect(image, **options)
+
+    monkeypatch.setattr(counter, "GRACE_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        qs.count(Stopped(), serve(walking), (70, 0, 70, 64), output, every="1s", plot=tmp_path / "plot.png")
+    text = output.read_text()
+    rows = list(csv.DictReader(text.splitlines()))
+    assert text.startswith(before[0]) and 3 <= len(before[0].splitlines()) < len(text.splitlines())
+    assert [(row["direction"], row["count"]) for row in rows if row["count"] != "0"] == [("right", "1")]
+    assert abs(datetime.fromisoformat(rows[0]["start"]) - datetime.now()) < timedelta(minutes=1)
+    assert PASSWORD not in text and (tmp_path / "plot.png").exists()
 
 
 def test_a_jpeg_camera_that_sees_no_change_is_not_taken_for_a_file(serve):

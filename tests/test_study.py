@@ -1,6 +1,8 @@
 import csv
 import json
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +101,20 @@ def test_only_unfinished_or_changed_work_is_done_again(study, tmp_path, training
     write_text(tmp_path / "flags.json", json.dumps(labels))
     qs.compare(study, out)
     assert trainings[4:] == [("lbp", 0), ("haar", 0), ("lbp", 0)]
+
+
+def test_an_executor_gives_the_serial_study_and_its_failures(study, tmp_path, trainings):
+    text = STUDY.replace('"hog"', '"mbh"').replace('test = "b"', 'test = ["a", "b"]')
+    write_text(study, text.replace("overlap = 0.85", 'overlap = 0.85, flow = "given"'))
+    serial = qs.compare(study, tmp_path / "serial")
+    with ProcessPoolExecutor(2, get_context("spawn")) as executor:
+        trainings.clear()
+        spread = qs.compare(study, tmp_path / "spread", executor=executor)
+    assert not trainings
+    assert spread.failures == serial.failures != ()
+    assert rows_in(tmp_path / "spread/curves.csv") == rows_in(tmp_path / "serial/curves.csv")
+    models = [{file.name for file in (tmp_path / out).glob("cache/*.qs")} for out in ("serial", "spread")]
+    assert models[0] == models[1] != set()
 
 
 def test_a_failed_run_is_named_and_the_others_are_kept(study, tmp_path):

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from . import features, keypoints
     from .camera.adapt import adapt
     from .camera.flow import optical_flow
+    from .counting.count import count
+    from .counting.table import Count, Counts
     from .data.annotations import read_dataset
     from .data.dataset import Dataset, LabelledImage, Scoring
     from .data.drawing import draw
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from .detections import Detections
     from .detector import Detector, Stream, load
     from .evaluation.evaluate import Evaluation, evaluate
+    from .jobs.executors import dask_executor
     from .report import plots
     from .report.inspect import Inspection, inspect
     from .running import detect_sources, detect_to_files
@@ -34,6 +37,8 @@ __all__ = [
     "ISM",
     "Chamfer",
     "Comparison",
+    "Count",
+    "Counts",
     "Dataset",
     "Detections",
     "Detector",
@@ -49,6 +54,8 @@ __all__ = [
     "__version__",
     "adapt",
     "compare",
+    "count",
+    "dask_executor",
     "detect_sources",
     "detect_to_files",
     "draw",
@@ -72,6 +79,8 @@ __all__ = [
 _NAMES_IN = {
     ".camera.adapt": ("adapt",),
     ".camera.flow": ("optical_flow",),
+    ".counting.count": ("count",),
+    ".counting.table": ("Count", "Counts"),
     ".data.annotations": ("read_dataset",),
     ".data.dataset": ("Dataset", "LabelledImage", "Scoring"),
     ".data.drawing": ("draw",),
@@ -80,6 +89,7 @@ _NAMES_IN = {
     ".detections": ("Detections",),
     ".detector": ("Detector", "Stream", "load"),
     ".evaluation.evaluate": ("Evaluation", "evaluate"),
+    ".jobs.executors": ("dask_executor",),
     ".report": ("plots",),
     ".report.inspect": ("Inspection", "inspect"),
     ".running": ("detect_sources", "detect_to_files"),

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -92,6 +94,14 @@ class Watch:
 
 class Background:
     def advance(self, image: NDArray[np.uint8], objects: NDArray[np.float32]) -> NDArray[np.uint8]: ...
+
+class Tracker:
+    def __init__(self, lines: Sequence[tuple[float, float, float, float]], sure: float) -> None: ...
+    def advance(
+        self, xyxy: NDArray[np.float32], confidence: NDArray[np.float32], seconds: float
+    ) -> list[tuple[int, bool, float]]: ...
+    def finish(self) -> list[tuple[int, bool, float]]: ...
+    def objects(self) -> list[tuple[int, list[float], bool]]: ...
 
 BLOCK_FEATURES: int
 MAX_LEAF: int

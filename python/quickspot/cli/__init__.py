@@ -9,6 +9,7 @@ from .. import __version__
 from .adapt import adapt
 from .compare import compare
 from .console import say
+from .count import count
 from .demo import demo
 from .detect import detect
 from .evaluate import evaluate
@@ -17,7 +18,7 @@ from .train import train
 
 # Plain help: formatting it with rich would triple the time that it takes.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, train, adapt, detect, evaluate, compare, inspect):
+for command in (demo, train, adapt, detect, count, evaluate, compare, inspect):
     app.command()(command)
 
 

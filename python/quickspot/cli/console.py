@@ -1,18 +1,31 @@
 """Messages and progress. They go to standard error, which leaves standard output to results."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from ..data.paths import without_secrets
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 Progress = Callable[[str, int, int], None]
+
+# A job shows a bar after so many seconds. Off a terminal it prints a line after so many, then after twice as
+# long each time, up to so many.
+BAR_AFTER, FIRST_LINE_AFTER, LONGEST_BETWEEN_LINES = 0.7, 2.0, 60.0
 
 
 def say(message: str) -> None:
     """Prints `message` as one line, without the secrets of any URL or a file name's control codes."""
+    print(_printable(message), file=sys.stderr, flush=True)
+
+
+def _printable(message: str) -> str:
     line = " ".join(without_secrets(message).splitlines())
-    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr, flush=True)
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def say_notes(notes: Iterable[str]) -> None:
@@ -39,13 +52,61 @@ def showing_progress() -> Iterator[Progress]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def showing_job(has_terminal: bool) -> Iterator[Progress]:
+    """The share done and the time left. A bar would garble rows that are printed to the same terminal, so
+    it is shown only if the job `has_terminal` to itself."""
+    is_bar, began = has_terminal and sys.stderr.isatty(), time.monotonic()
+    wait = BAR_AFTER if is_bar else FIRST_LINE_AFTER
+    due, bar = began + wait, None
+    is_shown = is_bar or not sys.stderr.isatty()
+
+    def progress(step: str, done: int, total: int) -> None:
+        nonlocal wait, due, bar
+        if (now := time.monotonic()) < due or not is_shown:
+            return
+        text = f"{step}: {share_and_time_left(done, total, now - began)}" if total else step
+        if is_bar:
+            bar = bar or stack.enter_context(progress_bar(with_numbers=False))
+            bar(_printable(text), done, total)
+        elif done < total:
+            say(text)
+        wait = 0.1 if is_bar else min(2 * wait, LONGEST_BETWEEN_LINES)
+        due = now + wait
+
+    with ExitStack() as stack:
+        yield progress
+
+
+def share_and_time_left(done: int, total: int, seconds: float) -> str:
+    """
+    >>> share_and_time_left(1, 4, 10), share_and_time_left(1, 4, 100), share_and_time_left(1, 4, 1500)
+    ('25%, about 30 s left', '25%, about 5 min left', '25%, about 1 h 15 min left')
+    """
+    if not done:
+        return "0%"
+    left = max(1, round(seconds * (total - done) / done))
+    hours, minutes = divmod(round(left / 60), 60)
+    text = f"{left} s" if left < 100 else f"{hours} h {minutes} min" if hours else f"{minutes} min"
+    return f"{100 * done // total}%, about {text} left"
+
+
+def executor_at(scheduler: str | None) -> "AbstractContextManager[Executor | None]":
+    if scheduler is None:
+        return nullcontext()
+    from ..jobs.executors import dask_executor
+
+    return dask_executor(scheduler)
+
+
+@contextmanager
+def progress_bar(with_numbers: bool = True) -> Iterator[Progress]:
     """A total of 0 means that it is unknown."""
     from rich import progress as bars
     from rich.console import Console
 
     step_column = bars.TextColumn("{task.description}", markup=False)
-    columns = step_column, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    numbers = [bars.MofNCompleteColumn()] if with_numbers else []
+    columns = step_column, bars.BarColumn(), *numbers, bars.TimeElapsedColumn()
     with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
         yield lambda step, done, total: bar.update(

@@ -1,8 +1,6 @@
 """`quickspot detect`."""
 
 import sys
-from contextlib import nullcontext
-from itertools import count
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -11,7 +9,7 @@ import quickspot as qs
 
 from ..data.atomic import check_not_an_input
 from . import options
-from .console import Failures, progress_bar, say
+from .console import Failures, executor_at, say, showing_job
 
 
 def detect(
@@ -19,7 +17,7 @@ def detect(
     sources: Annotated[
         list[str],
         Argument(
-            metavar="SOURCE...", help="Images, folders of images, videos, camera numbers or stream URLs."
+            metavar="SOURCE...", help="Images, videos, folders of either, camera numbers or stream URLs."
         ),
     ],
     output: Annotated[
@@ -36,16 +34,14 @@ def detect(
     min_confidence: Annotated[float, Option(metavar="P", help="0 keeps all that can be ranked.")] = 0.5,
     min_height: options.MinHeight = None,
     max_height: options.MaxHeight = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Find objects in images and video."""
     detector = qs.load(model)
     for path in filter(None, (output, draw)):
         check_not_an_input(path, [model])
     failures = Failures()
-    done = count(1)
-    # A bar would garble rows that are printed to the same terminal.
-    with_bar = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
-    with progress_bar() if with_bar else nullcontext() as progress:
+    with executor_at(scheduler) as executor, showing_job(bool(output) or not sys.stdout.isatty()) as progress:
         totals = qs.detect_to_files(
             detector,
             sources,
@@ -54,7 +50,8 @@ def detect(
             masks=masks,
             frames=frames,
             on_error=failures,
-            on_frame=lambda frame, _: progress(frame.source, next(done), 0) if progress else None,
+            executor=executor,
+            progress=progress,
             min_confidence=min_confidence,
             min_height=min_height,
             max_height=max_height,

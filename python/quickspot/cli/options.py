@@ -18,4 +18,7 @@ Model = Annotated[str, Argument(metavar="MODEL", help="A model file, or a bundle
 ModelOutput = Annotated[str, Option("-o", "--output", metavar="MODEL", help="The model file to write.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same model.")]
 Report = Annotated[str | None, Option(metavar="FILE.html", help="Also write a page with pictures.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://head:8786.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]

@@ -31,10 +31,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def growing(path: PathLike) -> Iterator[Path]:
+def growing(path: PathLike, spare: Path | None = None) -> Iterator[Path]:
     """Yields where to write a file that is worth keeping even if it is left unfinished.
 
     That is `path`, unless it exists. Then it is a new file beside it, which takes its place only at the end.
+    A job that can make all of it again gives a `spare` folder for that file, so that none pile up in view.
     """
     target = Path(path).resolve()
     if not target.is_file():
@@ -42,11 +43,12 @@ def growing(path: PathLike) -> Iterator[Path]:
         return
     mode = target.stat().st_mode
     names = (f"{target.stem}.partial{f'-{copy}' if copy > 1 else ''}{target.suffix}" for copy in count(1))
-    partial = next(place for place in map(target.with_name, names) if not place.exists())
+    places = (place for place in map(target.with_name, names) if not place.exists())
+    partial = spare / f"partial-{os.urandom(6).hex()}{target.suffix}" if spare else next(places)
     try:
         yield partial
     except BaseException:
-        if partial.exists() and partial.stat().st_size:
+        if not spare and partial.exists() and partial.stat().st_size:
             log.warning("note: %s is unchanged; what was done is in %s", path, partial.name)
         else:
             partial.unlink(missing_ok=True)

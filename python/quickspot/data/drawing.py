@@ -1,7 +1,7 @@
 """Detections drawn on their frames, and saved as an image, a folder of images or a video."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
@@ -10,11 +10,12 @@ import numpy as np
 
 from ..detections import Detections
 from ..images import AnyImage, Image, grey_or_bgr
-from .atomic import growing
+from .atomic import check_not_an_input, check_output, growing
 from .containers import is_cut_off
+from .frame_range import ENDLESS
 from .image_file import write_image
-from .paths import PathLike, is_image, suffix_of
-from .sources import Frame
+from .paths import PathLike, clips_in, is_image, is_video, suffix_of
+from .sources import Frame, Source, files_of
 from .video import FALLBACK_FPS, Video
 
 # Codecs that OpenCV's wheels can encode on every system; H.264 is not among them.
@@ -22,13 +23,12 @@ CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi"
 BOX_COLOUR, TEXT_COLOUR = (60, 230, 80), (0, 0, 0)
 MASK_COLOURS = ((255, 160, 0), (0, 140, 255), (220, 60, 220), (0, 230, 230), (70, 70, 255), (200, 255, 90))
 
+Colour = tuple[int, int, int]
 Saver = Callable[[Frame, Image], None]
 
 
 def draw(image: AnyImage, found: Detections, *, rgb: bool = False) -> Image:
     """A BGR copy of `image` with each box, its confidence and any mask on it. With `rgb`, both are RGB."""
-    from ..opencv import cv2
-
     pixels = grey_or_bgr(image, rgb)
     canvas = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels.copy()
     for index, region in reversed(list(enumerate(found.regions or ()))):
@@ -36,19 +36,36 @@ def draw(image: AnyImage, found: Detections, *, rgb: bool = False) -> Image:
         if part.shape[:2] != region.pixels.shape:
             raise ValueError("the masks do not fit this image: they were found in a larger one")
         part[region.pixels] = part[region.pixels] // 2 + colour // 2
-    zoom = max(1.0, max(canvas.shape[:2]) / 800)
-    font, font_scale, thickness = cv2.FONT_HERSHEY_SIMPLEX, 0.4 * zoom, round(zoom)
     boxes = found.xyxy.round().astype(int).tolist()
-    for (x1, y1, x2, y2), confidence in zip(boxes[::-1], found.confidence[::-1], strict=True):  # best on top
-        cv2.rectangle(canvas, (x1, y1), (x2 - 1, y2 - 1), BOX_COLOUR, thickness + 1)
-        text = f"{confidence:.2f}"
-        (width, height), _ = cv2.getTextSize(text, font, font_scale, thickness)
-        left, bottom = max(x1 - 1, 0), max(y1, height + 4)
-        cv2.rectangle(canvas, (left, bottom - height - 4), (left + width + 2, bottom), BOX_COLOUR, cv2.FILLED)
-        cv2.putText(
-            canvas, text, (left + 1, bottom - 2), font, font_scale, TEXT_COLOUR, thickness, cv2.LINE_AA
-        )
+    for box, confidence in zip(boxes[::-1], found.confidence[::-1], strict=True):  # best on top
+        draw_box(canvas, box, f"{confidence:.2f}", BOX_COLOUR)
     return grey_or_bgr(canvas, rgb)
+
+
+def zoom_of(canvas: Image) -> float:
+    """How many times their usual size marks must be, to be seen on this image."""
+    return max(1.0, int(max(canvas.shape[:2])) / 800)
+
+
+def draw_box(canvas: Image, box: Sequence[int], text: str, colour: Colour) -> None:
+    from ..opencv import cv2
+
+    x1, y1, x2, y2 = box
+    cv2.rectangle(canvas, (x1, y1), (x2 - 1, y2 - 1), colour, round(zoom_of(canvas)) + 1)
+    draw_label(canvas, (x1 - 1, y1), text, colour)
+
+
+def draw_label(canvas: Image, corner: Sequence[int], text: str, colour: Colour) -> int:
+    """Text on a patch of `colour` with this bottom left `corner`, moved into view. Returns its height."""
+    from ..opencv import cv2
+
+    zoom = zoom_of(canvas)
+    font, font_scale, thickness = cv2.FONT_HERSHEY_SIMPLEX, 0.4 * zoom, round(zoom)
+    (width, height), _ = cv2.getTextSize(text, font, font_scale, thickness)
+    left, bottom = max(corner[0], 0), max(corner[1], height + 4)
+    cv2.rectangle(canvas, (left, bottom - height - 4), (left + width + 2, bottom), colour, cv2.FILLED)
+    cv2.putText(canvas, text, (left + 1, bottom - 2), font, font_scale, TEXT_COLOUR, thickness, cv2.LINE_AA)
+    return height + 4
 
 
 def mask_picture(found: Detections) -> Image:
@@ -68,15 +85,41 @@ def names_folder(path: PathLike) -> bool:
     raise ValueError(f"{path} must be an image, a video ({', '.join(CODECS)}) or a folder (end it with /)")
 
 
+def check_picture_folder(path: PathLike, sources: Sequence[Source]) -> None:
+    if Path(path).is_file():
+        raise NotADirectoryError(f"cannot draw into {path}: it is a file, not a folder")
+    # Pictures take their sources' names.
+    check_not_an_input(path, {file.resolve().parent for file in files_of(sources) if is_image(file)})
+    _check_outside_recordings(path, Path(path), sources)
+
+
+def check_drawing(path: PathLike, sources: Sequence[Source], frames: slice) -> None:
+    """Fails before the work if `saving_pictures` could not hold these frames, or would harm a source."""
+    if names_folder(path):
+        check_picture_folder(path, sources)
+        return
+    check_output(path, files_of(sources))
+    if is_video(path):
+        _check_outside_recordings(path, Path(path).resolve().parent, sources)
+    one_frame = len(sources) == 1 and (is_image(str(sources[0])) or len(range(ENDLESS)[frames]) == 1)
+    if is_image(path) and not one_frame:
+        raise ValueError(f"{path} can hold one frame only; draw to a folder or a video, or pick one frame")
+
+
+def _check_outside_recordings(path: PathLike, folder: Path, sources: Sequence[Source]) -> None:
+    if any(Path(str(source)).resolve() == folder.resolve() for source in sources) and clips_in(folder):
+        raise ValueError(f"{path} would become a part of the recording that is read; draw outside its folder")
+
+
 @contextmanager
-def saving_pictures(path: PathLike) -> Iterator[Saver]:
+def saving_pictures(path: PathLike, spare: Path | None = None) -> Iterator[Saver]:
     """A function that saves a frame's picture to the image, folder or video `path`."""
     if names_folder(path):
         yield folder_saver(Path(path))
     elif is_image(path):
         yield lambda _, picture: write_image(path, picture)
     else:
-        with growing(path) as place, _video_saver(place) as save:
+        with growing(path, spare) as place, _video_saver(place) as save:
             yield save
 
 
@@ -86,7 +129,7 @@ def folder_saver(folder: Path, lossless: bool = False) -> Saver:
 
     def save(frame: Frame, picture: Image) -> None:
         source = Path(frame.source.replace(":", "-"))
-        stem = source.stem if frame.fps is None else f"{source.stem}-{frame.number:06}"
+        stem = source.stem if frame.fps is None else f"{source.stem}-{frame.number - frame.clip_start:06}"
         # Lossless stills stay so; not every format that is read can hold colour or be written.
         kept = source.suffix.lower() in (".jpg", ".jpeg", ".png")
         suffix = source.suffix if kept else ".png" if frame.fps is None else ".jpg"

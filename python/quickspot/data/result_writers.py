@@ -3,9 +3,10 @@
 import csv
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import FileIO, StringIO
+from pathlib import Path
 from typing import TextIO
 
 from ..detections import Detections
@@ -18,7 +19,8 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", " ")
 
 
 class ResultWriter:
-    """One format. `write` is called for every frame, also those with no detections."""
+    """One format. `write` is called for every frame, also those with no detections. It writes once, so
+    that Ctrl-C leaves no frame half done."""
 
     # What closes a file of this format.
     ending = ""
@@ -61,13 +63,15 @@ class _WholeFrames(StringIO):
 class CsvWriter(ResultWriter):
     def __init__(self, file: TextIO) -> None:
         super().__init__(file)
-        self._rows = csv.writer(file, lineterminator="\n")
-        self._rows.writerow(CSV_COLUMNS)
+        self._source = self._cell = ""
+        file.write(csv_row(CSV_COLUMNS))
 
     def write(self, frame: Frame, found: Detections) -> None:
-        # A spreadsheet would run a name such as =1+1.jpg. With ./ it is text, and still the same path.
-        source = f"./{frame.source}" if frame.source.startswith(FORMULA_STARTS) else frame.source
-        self._rows.writerows([source, frame.number, *row] for row in _numbers(found))
+        if frame.source != self._source:
+            self._source, self._cell = frame.source, csv_row([source_cell(frame.source)])[:-1]
+        start = f"{self._cell},{frame.number - frame.clip_start}"
+        rows = (f"{start},{x1},{y1},{x2},{y2},{a},{b}\n" for (x1, y1, x2, y2), a, b in _numbers(found))
+        self.file.write("".join(rows))
 
 
 class CocoWriter(ResultWriter):
@@ -80,26 +84,30 @@ class CocoWriter(ResultWriter):
 
     def write(self, frame: Frame, found: Detections) -> None:
         self._images += 1
-        for x1, y1, x2, y2, confidence, score in _numbers(found):
+        rows = []
+        for (x1, y1, x2, y2), confidence, score in _numbers(found):
             self._records += 1
             record = {
                 "id": self._records,
                 "image_id": self._images,
                 "category_id": 1,
                 "bbox": [x1, y1, round(x2 - x1, 3), round(y2 - y1, 3)],
-                "score": score,
-                "confidence": confidence,
+                "score": float(score),
+                "confidence": float(confidence),
                 "source": frame.source,
-                "frame": frame.number,
+                "frame": frame.number - frame.clip_start,
             }
-            self.file.write(f"{',' if self._records > 1 else ''}\n{json.dumps(record)}")
+            rows.append(f"{',' if self._records > 1 else ''}\n{json.dumps(record)}")
+        self.file.write("".join(rows))
 
 
 class MotWriter(ResultWriter):
     def write(self, frame: Frame, found: Detections) -> None:
-        for x1, y1, x2, y2, confidence, _ in _numbers(found):
+        rows = []
+        for (x1, y1, x2, y2), confidence, _ in _numbers(found):
             box = ",".join(str(round(value, 3)) for value in (x1 + 1, y1 + 1, x2 - x1, y2 - y1))
-            self.file.write(f"{frame.number + 1},-1,{box},{confidence},-1,-1,-1\n")
+            rows.append(f"{frame.number + 1},-1,{box},{confidence},-1,-1,-1\n")
+        self.file.write("".join(rows))
 
 
 WRITERS: dict[str, type[ResultWriter]] = {".csv": CsvWriter, ".json": CocoWriter, ".txt": MotWriter}
@@ -112,17 +120,44 @@ def writer_for(path: PathLike) -> type[ResultWriter]:
 
 
 @contextmanager
-def writing_results(path: PathLike | None) -> Iterator[ResultWriter]:
+def writing_results(path: PathLike | None, spare: Path | None = None) -> Iterator[ResultWriter]:
     """A writer of the format that `path`'s suffix names, or of CSV on standard output."""
     if path is None:
         yield CsvWriter(sys.stdout)
+        sys.stdout.flush()
         return
     kind = writer_for(path)
-    with growing(path) as place, FileIO(place, "w") as file:
-        yield kind(_WholeFrames(file, kind.ending))
+    with growing_text(path, kind.ending, spare) as file:
+        yield kind(file)
 
 
-def _numbers(found: Detections) -> Iterator[list[float]]:
-    for box, confidence, score in zip(found.xyxy.tolist(), found.confidence, found.score, strict=True):
-        # str gives the fewest digits that keep a float32, and so the ranking, exact.
-        yield [*(round(value, 3) for value in box), float(str(confidence)), float(str(score))]
+@contextmanager
+def growing_text(path: PathLike, ending: str = "", spare: Path | None = None) -> Iterator[TextIO]:
+    """A `growing` file that is valid after each flush, the last of which comes however the block ends."""
+    with growing(path, spare) as place, FileIO(place, "w") as file:
+        text = _WholeFrames(file, ending)
+        try:
+            yield text
+        finally:
+            text.flush()
+
+
+def csv_row(cells: Iterable[object]) -> str:
+    row = StringIO()
+    csv.writer(row).writerow(cells)  # with \r\n as its line end, it quotes a cell that holds either
+    return row.getvalue()[:-2] + "\n"
+
+
+def source_cell(source: str) -> str:
+    """A spreadsheet would run a name such as =1+1.jpg. With ./ it is text, and still the same path."""
+    return f"./{source}" if source.startswith(FORMULA_STARTS) else source
+
+
+def text_cell(text: str) -> str:
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+
+
+def _numbers(found: Detections) -> Iterator[tuple[list[float], str, str]]:
+    # str gives the fewest digits that keep a float32, and so the ranking, exact.
+    boxes = found.xyxy.astype(float).round(3).tolist()
+    return zip(boxes, map(str, found.confidence), map(str, found.score), strict=True)

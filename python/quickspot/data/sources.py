@@ -1,5 +1,6 @@
 """Frames from an image, a video, a folder of images or of clips, a camera or a stream."""
 
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -34,7 +35,7 @@ class Frame:
     image decoded just before, where a model with motion features needs it.
 
     In a folder of clips, `source` is the clip, numbers run on from one clip to the next, and `clip_start` is
-    the number of this clip's first frame."""
+    the number of this clip's first frame. `arrival` is the `time.monotonic()` of a live frame."""
 
     source: str
     number: int
@@ -43,6 +44,7 @@ class Frame:
     is_picked: bool = True
     previous: Image | None = None
     clip_start: int = 0
+    arrival: float | None = None
 
 
 class NonePicked(ValueError):
@@ -50,7 +52,9 @@ class NonePicked(ValueError):
 
 
 @dataclass(frozen=True)
-class _Choice:
+class Choice:
+    """Which frames to decode, as `frames_of` describes."""
+
     frames: slice
     with_skipped: bool
     with_previous: bool
@@ -70,7 +74,8 @@ class _Choice:
                 yield item
                 continue
             previous = last.image if self.with_previous and last and last.number == item.number - 1 else None
-            yield replace(item, previous=previous) if self.with_skipped or item.is_picked else None
+            offer = item if previous is None else replace(item, previous=previous)
+            yield offer if self.with_skipped or item.is_picked else None
             last = item
 
 
@@ -97,16 +102,28 @@ def frames_of(
     `with_skipped` adds every frame before and between those picked. `with_previous` fills in
     `Frame.previous`.
     """
-    decoded = _decode_all(sources, _Choice(frames, with_skipped, with_previous))
+    decoded = decode_all(sources, Choice(frames, with_skipped, with_previous))
     # Reading ahead of a camera would only add delay.
     with closing(decoded if any(map(is_live, sources)) else read_ahead(decoded)) as items:
         for item in items:
             if isinstance(item, Frame):
                 yield item
             elif item is not None:
-                if on_error is None:
-                    raise item
-                on_error(item)
+                report_error(item, on_error)
+
+
+def report_error(error: Exception, on_error: ErrorHandler | None) -> None:
+    if on_error is None:
+        raise error
+    on_error(error)
+
+
+def listed(sources: Source | Iterable[Source]) -> list[Source]:
+    every = [sources] if isinstance(sources, str) or not isinstance(sources, Iterable) else list(sources)
+    for source in every:
+        if not isinstance(source, str | int) and not hasattr(source, "__fspath__"):
+            raise TypeError(f"a source must be a path, a camera number or a URL, not {type(source).__name__}")
+    return every
 
 
 def is_live(source: Source) -> bool:
@@ -127,7 +144,7 @@ def _camera_number(source: Source) -> int | None:
     return source if isinstance(source, int) else None
 
 
-def _decode_all(sources: list[Source], choice: _Choice) -> Generator[Frame | Exception | None, None, None]:
+def decode_all(sources: list[Source], choice: Choice) -> Generator[Frame | Exception | None, None, None]:
     for source in sources:
         try:
             if is_live(source):
@@ -137,31 +154,40 @@ def _decode_all(sources: list[Source], choice: _Choice) -> Generator[Frame | Exc
             elif existing(str(source)).is_dir() or is_image(str(source)):
                 yield from choice.offered(_decode_stills(Path(str(source)), choice))
             else:
-                yield from _decode_video_file(str(source), choice)
+                yield from decode_video_file(Video.from_file(str(source)), str(source), choice)
         except (OSError, ValueError) as error:
             yield error
 
 
-def _decode_stills(path: Path, choice: _Choice) -> Iterator[Frame | Exception]:
+def _decode_stills(path: Path, choice: Choice) -> Iterator[Frame | Exception]:
     files = images_in(path) if path.is_dir() else [path]
     wanted = choice.picked(len(files))
     if not wanted:
-        raise _none_picked(str(path), len(files), choice.frames)
+        raise none_picked(str(path), len(files), choice.frames)
     for number in choice.read(len(files)):
-        try:
-            yield Frame(str(files[number]), number, read_image(files[number]), is_picked=number in wanted)
-        except (OSError, ValueError) as error:
-            yield error
+        yield decode_still(files[number], str(files[number]), number, number in wanted)
 
 
-def _decode_clips(folder: str, clips: list[Path], choice: _Choice) -> Iterator[Frame | Exception | None]:
-    length = ENDLESS
-    if counts_from_end(choice.frames):
-        length = 0
-        for clip in clips:
-            with suppress(OSError, ValueError), Video.from_file(clip) as counted:  # reported below
-                yield from (None for _ in counted.read((), ENDLESS))
-                length += counted.decoded
+def decode_still(file: PathLike, name: str, number: int, is_picked: bool) -> Frame | Exception:
+    try:
+        return Frame(name, number, read_image(file), is_picked=is_picked)
+    except (OSError, ValueError) as error:
+        return error
+
+
+def counted_frames(clips: Iterable[PathLike]) -> Generator[None, None, int]:
+    """Yields for each frame, and returns their number. Damage is reported when the frames are wanted."""
+    length = 0
+    for clip in clips:
+        with suppress(OSError, ValueError), Video.from_file(clip) as video:
+            for _ in video.read((), ENDLESS):
+                length += 1
+                yield None
+    return length
+
+
+def _decode_clips(folder: str, clips: list[Path], choice: Choice) -> Iterator[Frame | Exception | None]:
+    length = (yield from counted_frames(clips)) if counts_from_end(choice.frames) else ENDLESS
     picked, first = choice.picked(length), 0
     for clip in clips:
         if (frames := from_frame(picked, first)) is None:
@@ -169,44 +195,46 @@ def _decode_clips(folder: str, clips: list[Path], choice: _Choice) -> Iterator[F
         video = None
         try:
             video = Video.from_file(clip)
-            for frame in _decode_recording(video, replace(choice, frames=frames), is_cut=is_cut_off(clip)):
+            for frame in decode_video_file(video, clip, replace(choice, frames=frames)):
                 yield frame and replace(frame, number=first + frame.number, clip_start=first)
         except NonePicked:
             pass
         except (OSError, ValueError) as error:
             yield error
         first += video.decoded if video else 0
+    check_picked(folder, choice.frames, picked, first)
+
+
+def check_picked(folder: str, frames: slice, picked: range, decoded: int) -> None:
+    """Raises an error if `frames`, which come to `picked`, missed all that a folder's clips gave."""
     if not picked:
-        raise ValueError(f"frames {slice_text(choice.frames)} picks no frame of {folder}")
-    if 0 < first <= picked.start:
-        raise _none_picked(folder, first, choice.frames)
+        raise ValueError(f"frames {slice_text(frames)} picks no frame of {folder}")
+    if 0 < decoded <= picked.start:
+        raise none_picked(folder, decoded, frames)
 
 
-def _decode_video_file(path: str, choice: _Choice) -> Iterator[Frame | None]:
-    length = None
-    if counts_from_end(choice.frames):
-        with Video.from_file(path) as video:
-            yield from (None for _ in video.read((), ENDLESS))
-            length = video.decoded
-    yield from _decode_recording(Video.from_file(path), choice, length, is_cut_off(Path(path)))
+def decode_video_file(video: Video, path: PathLike, choice: Choice) -> Iterator[Frame | None]:
+    """The frames of `video`, just opened from `path`."""
+    length = (yield from counted_frames([path])) if counts_from_end(choice.frames) else None
+    yield from _decode_recording(video, choice, length, is_cut_off(Path(path)))
 
 
 def _decode_recording(
-    video: Video, choice: _Choice, length: int | None = None, is_cut: bool = False
+    video: Video, choice: Choice, length: int | None = None, is_cut: bool = False
 ) -> Iterator[Frame | None]:
     stated = video.stated_length or 0
     yield from _decode_video(video, choice, length or ENDLESS)
     if is_cut and (length or video.has_ended):
         raise CutOff(f"{video.name} is cut off: it ends after {length or video.decoded} frames")
     if video.decoded <= choice.picked(length or ENDLESS).start:
-        raise _none_picked(video.name, video.decoded, choice.frames)
+        raise none_picked(video.name, video.decoded, choice.frames)
     if video.has_ended and video.decoded < LEAST_OF_STATED * stated - 1:
         log.warning(
             "note: %s ends after %d of the %d frames that it claims", video.name, video.decoded, stated
         )
 
 
-def _decode_live(source: Source, choice: _Choice) -> Iterator[Frame | None]:
+def _decode_live(source: Source, choice: Choice) -> Iterator[Frame | None]:
     camera, url = _camera_number(source), str(source)
     if counts_from_end(choice.frames):
         name = public_url(url) if camera is None else f"camera {camera}"
@@ -221,7 +249,7 @@ def _decode_live(source: Source, choice: _Choice) -> Iterator[Frame | None]:
         yield from read_ahead(frames, choose=lambda old, new: new if new.is_picked >= old.is_picked else old)
 
 
-def _decode_served_file(video: Video, url: str, choice: _Choice) -> Generator[Frame | None, None, None]:
+def _decode_served_file(video: Video, url: str, choice: Choice) -> Generator[Frame | None, None, None]:
     if not is_http(url) or video.opening():
         yield from _decode_recording(video, choice)
         return
@@ -236,18 +264,19 @@ def _decode_served_file(video: Video, url: str, choice: _Choice) -> Generator[Fr
 
 
 def _decode_connections(
-    videos: Iterator[Video | None], choice: _Choice
+    videos: Iterator[Video | None], choice: Choice
 ) -> Generator[Frame | None, None, None]:
     for video in videos:
         if video is None:
             yield None
             continue
-        yield from _decode_video(video, choice, ENDLESS)
+        for frame in _decode_video(video, choice, ENDLESS):
+            yield frame and replace(frame, arrival=time.monotonic())
         if not video.has_ended:
             return
 
 
-def _decode_video(video: Video, choice: _Choice, length: int) -> Iterator[Frame | None]:
+def _decode_video(video: Video, choice: Choice, length: int) -> Iterator[Frame | None]:
     wanted = choice.picked(length)
     with video:
         if not wanted:
@@ -259,5 +288,5 @@ def _decode_video(video: Video, choice: _Choice, length: int) -> Iterator[Frame 
         )
 
 
-def _none_picked(name: str, length: int, frames: slice) -> NonePicked:
+def none_picked(name: str, length: int, frames: slice) -> NonePicked:
     return NonePicked(f"{name} has frames 0 to {length - 1}, none in {slice_text(frames)}")

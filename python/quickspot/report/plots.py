@@ -1,7 +1,9 @@
 """Plots of curves and figures. Each draws on the matplotlib axes that it is given, or on new ones, and
 returns them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,8 @@ from .extra import require_libraries
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from ..counting.table import Counts
 
 Curves = Curve | Mapping[str, Curve]
 
@@ -73,6 +77,46 @@ def shares(counts: Mapping[str, Mapping[str, int]], axes: "Axes | None" = None) 
         starts = starts + widths
     axes.set(xlim=(0, 100), xlabel="%", ylim=(len(counts) - 0.4, -0.6))
     _legend_beside(axes, axes.containers, [str(each.get_label()) for each in axes.containers])
+    return axes
+
+
+def counts(table: "Counts", axes: "Axes | None" = None) -> "Axes":
+    """The counts of each line and direction over time, summed over the sources. Missing video is a gap."""
+    from matplotlib import dates, ticker
+
+    axes, rows = axes_or_new(axes), table.rows
+    if len({type(row.start) for row in rows}) != 1:
+        raise ValueError("a plot needs rows, all with times of day or all with times into a recording")
+    origin: Any = min(row.start for row in rows)
+    sums: Counter[tuple[str, str, int]] = Counter()
+    for row in rows:
+        sums[row.line, row.direction, round((row.start - origin) / table.every)] += row.count
+    length = max(index for _, _, index in sums) + 1
+    edges = [origin + index * table.every for index in range(length + 1)]
+    if isinstance(origin, datetime):
+        edges = [edge.replace(tzinfo=None) for edge in edges]
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator := dates.AutoDateLocator()))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
+    else:
+        units = {"seconds": 180, "minutes": 180 * 60, "hours": np.inf}
+        unit = next(unit for unit, most in units.items() if edges[-1].total_seconds() <= most)
+        edges = [edge / timedelta(**{unit: 1}) for edge in edges]
+        axes.set_xlabel(f"{unit} into the recording")
+    ways, handles = list(table.totals), []
+    for number, way in enumerate(ways):
+        values = [sums.get((*way, index), np.nan) for index in range(length)]
+        style: dict[str, Any] = {"color": f"C{number // 2 % 10}", "linestyle": "--" if number % 2 else "-"}
+        handles += axes.plot(np.repeat(edges, 2)[1:-1], np.repeat(values, 2), **style)
+    sources = {row.source for row in rows}
+    title = sources.pop() if len(sources) == 1 else f"{len(sources)} sources"
+    axes.set_title(title.encode(errors="replace").decode(), loc="left", fontsize="medium", parse_math=False)
+    most = max(1, *sums.values())
+    axes.set(
+        ylabel=f"crossings in {table.every}", xlim=(edges[0], edges[-1]), ylim=(-0.03 * most, 1.08 * most)
+    )
+    axes.yaxis.set_major_locator(ticker.MaxNLocator("auto", integer=True))
+    axes.grid(alpha=0.25)
+    _legend_beside(axes, handles, [f"{line}, {direction}" for line, direction in ways])
     return axes
 
 

@@ -12,8 +12,7 @@ from ..report.extra import require_libraries
 from .table import CURVES, RUNS, TABLE, Comparison, rows_of, write_tables
 
 if TYPE_CHECKING:
-    from .plan import Study
-    from .sets import StudySet
+    from concurrent.futures import Executor
 
 PAGE = "report.html"
 OUTPUTS = (PAGE, TABLE, RUNS, CURVES)
@@ -26,18 +25,22 @@ def compare(
     folder: PathLike,
     *,
     data: PathLike | None = None,
+    executor: "Executor | None" = None,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Comparison:
     """Trains and scores each configuration of a study file with each seed, and writes tables and a page.
 
     `study` is the file, or "demo". `data` replaces the folder that its paths start from. What an earlier call
     finished in `folder` is not done again. A run that fails is listed in the result, and the others go on.
+    With an `executor`, runs are done on its workers, which must see the data at the same path.
     """
     from tempfile import TemporaryDirectory
 
     from ..report.comparison import write_comparison
     from .plan import read_study
+    from .remote import run_on
     from .runs import Runner
+    from .sets import read_sets
 
     report, output, is_demo = progress or (lambda step, done, total: None), Path(folder), study == "demo"
     plan = read_study(DEMO if is_demo else Path(study))
@@ -51,14 +54,16 @@ def compare(
         plan = replace(plan, data=Path(data))
     runs, failures = [], []
     with TemporaryDirectory(prefix="quickspot-") as scratch:
-        runner = Runner(_read_sets(plan, Path(scratch)), output / "cache")
+        runner = Runner(read_sets(plan, plan.trials, Path(scratch)), output / "cache")
         _prepare(output)
         # A seed at a time, so that an interrupted study has something of every configuration.
         wanted = list(product(plan.seeds, plan.trials))
+        failed = run_on(executor, plan, runner, wanted, report) if executor else {}
         for done, (seed, trial) in enumerate(wanted):
-            name = (
-                f"{trial.experiment}: {trial.configuration} on {trial.test}, adapt={trial.adapt}, seed {seed}"
-            )
+            name = trial.run_name(seed)
+            if done in failed:
+                failures.append(f"{name}: {failed[done]}")
+                continue
             if not (run := runner.kept(trial, seed)):
                 report(name, done, len(wanted))
             try:
@@ -71,19 +76,6 @@ def compare(
     write_tables(comparison.rows, output)
     write_comparison(comparison, output / PAGE)
     return comparison
-
-
-def _read_sets(plan: "Study", scratch: Path) -> dict[str, "StudySet"]:
-    from .sets import StudySet
-
-    sets = {}
-    used = dict.fromkeys(name for trial in plan.trials for name in (trial.train, trial.test))
-    for number, name in enumerate(used):
-        try:
-            sets[name] = StudySet(plan.sets[name], plan.data, scratch / str(number))
-        except (ValueError, OSError) as error:
-            raise type(error)(f"[sets.{name}]: {error}") from None
-    return sets
 
 
 def _prepare(output: Path) -> None:

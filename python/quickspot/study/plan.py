@@ -53,6 +53,9 @@ class Trial:
     adapt: str
     figure: str
 
+    def run_name(self, seed: int) -> str:
+        return f"{self.experiment}: {self.configuration} on {self.test}, adapt={self.adapt}, seed {seed}"
+
 
 @dataclass(frozen=True)
 class Study:

@@ -51,7 +51,7 @@ class Runner:
         self._sets, self._cache = sets, cache
 
     def kept(self, trial: Trial, seed: int) -> Run | None:
-        model, result = self._files(trial, seed)
+        model, result = self.files(trial, seed)
         try:
             figures = json.loads(result.read_bytes())
             parts: dict[str, Any] = {
@@ -62,7 +62,7 @@ class Runner:
             return None  # not made yet, or damaged since
 
     def run(self, trial: Trial, seed: int) -> Run:
-        model, result = self._files(trial, seed)
+        model, result = self.files(trial, seed)
         detector, seconds = self._trained(trial, seed, model)
         test = self._sets[trial.test]
         notes: Sequence[str] = ()
@@ -93,7 +93,8 @@ class Runner:
         detector.save(file)
         return detector, seconds
 
-    def _files(self, trial: Trial, seed: int) -> tuple[Path, Path]:
+    def files(self, trial: Trial, seed: int) -> tuple[Path, Path]:
+        """Where the run's model and its result are kept."""
         model = _digest(
             _core.__version__, self._sets[trial.train].fingerprint, trial.settings.as_text(), seed
         )

@@ -20,7 +20,7 @@ from ..data.sources import files_of, read_frames
 from ..evaluation.running import one_sequence
 from ..images import Image
 from ..model import Camera
-from .plan import SetSpec
+from .plan import SetSpec, Study, Trial
 
 TIMED_FRAMES = 9
 
@@ -142,6 +142,18 @@ class StudySet:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(cv2.imencode(file.suffix, pixels)[1].tobytes())
         return str(file)
+
+
+def read_sets(plan: Study, trials: Iterable[Trial], scratch: Path) -> dict[str, StudySet]:
+    """Those that `trials` use, by name."""
+    sets = {}
+    used = dict.fromkeys(name for trial in trials for name in (trial.train, trial.test))
+    for number, name in enumerate(used):
+        try:
+            sets[name] = StudySet(plan.sets[name], plan.data, scratch / str(number))
+        except (ValueError, OSError) as error:
+            raise type(error)(f"[sets.{name}]: {error}") from None
+    return sets
 
 
 def _moved(image: LabelledImage, file: str, zoom: float) -> LabelledImage:

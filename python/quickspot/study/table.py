@@ -9,7 +9,7 @@ from statistics import mean, stdev
 from typing import TYPE_CHECKING
 
 from ..data.atomic import replacing
-from ..data.result_writers import FORMULA_STARTS
+from ..data.result_writers import text_cell
 
 if TYPE_CHECKING:
     from .plan import Study, Trial
@@ -137,6 +137,6 @@ def _write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
-        return f"'{value}"
+    if isinstance(value, str):
+        return text_cell(value)
     return f"{value:.6g}" if isinstance(value, float) else value

@@ -16,6 +16,15 @@ pub fn box_arrays<'py>(py: Python<'py>, boxes: &[Scored]) -> Outcome<BoxArrays<'
     Ok((matrix(py, corners, [boxes.len(), 4])?, scores.into_pyarray(py)))
 }
 
+pub fn scored_boxes(
+    xyxy: &PyReadonlyArray2<'_, f32>,
+    scores: &PyReadonlyArray1<'_, f32>,
+) -> Outcome<Vec<Scored>> {
+    let (xyxy, scores) = (rows::<_, 4>("boxes", xyxy)?, elements(scores));
+    ensure!(xyxy.len() == scores.len(), "{} boxes came with {} scores", xyxy.len(), scores.len());
+    Ok(xyxy.iter().zip(&*scores).map(|(&rect, &score)| Scored { rect: rect.into(), score }).collect())
+}
+
 #[pyfunction]
 fn intersections<'py>(
     py: Python<'py>,
@@ -47,10 +56,7 @@ impl Suppression {
         xyxy: PyReadonlyArray2<'py, f32>,
         scores: PyReadonlyArray1<'py, f32>,
     ) -> Outcome<BoxArrays<'py>> {
-        let (xyxy, scores) = (rows::<_, 4>("boxes", &xyxy)?, elements(&scores));
-        ensure!(xyxy.len() == scores.len(), "{} boxes came with {} scores", xyxy.len(), scores.len());
-        let boxes = xyxy.iter().zip(&*scores).map(|(&rect, &score)| Scored { rect: rect.into(), score });
-        let boxes = boxes.collect();
+        let boxes = scored_boxes(&xyxy, &scores)?;
         box_arrays(py, &py.detach(|| self.0.apply(boxes, usize::MAX)))
     }
 }

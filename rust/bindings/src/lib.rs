@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod boxes;
 mod camera;
 mod convert;
+mod counting;
 mod features;
 mod keypoints;
 mod motion;
@@ -20,6 +21,7 @@ mod weak;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     boxes::register(module)?;
     camera::register(module)?;
+    counting::register(module)?;
     motion::register(module)?;
     scan::register(module)?;
     trees::register(module)?;

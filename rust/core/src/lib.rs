@@ -6,6 +6,7 @@
 
 pub mod boxes;
 pub mod camera;
+pub mod counting;
 mod error;
 pub mod features;
 pub mod frame;

@@ -1,0 +1,1 @@
+"""Counting the objects that cross lines, by direction and interval."""

@@ -1,0 +1,182 @@
+"""From video to a table of counts."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from ..data import drawing
+from ..data.atomic import check_output
+from ..data.frame_range import FrameRange, frame_slice
+from ..data.paths import PathLike, is_image, suffix_of
+from ..data.sources import ErrorHandler, Source, files_of, frames_of, is_live, listed
+from ..detector import DEFAULT_CONFIDENCE, Detector
+from ..jobs.job import Job
+from ..jobs.meter import Progress
+from ..jobs.pieces import Ending
+from ..jobs.work import Work
+from .counter import RecordingCounter, Rules
+from .lines import Line, Lines, lines_of
+from .table import Count, Counts, TableWriter
+from .times import interval_seconds, moment
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+# A box down to this share of the least confidence may continue a track, as when its object is half hidden.
+DOUBTFUL_SHARE = 0.4
+
+log = logging.getLogger("quickspot")
+
+
+def count(
+    detector: Detector,
+    sources: Source | Iterable[Source],
+    lines: Lines,
+    output: PathLike | TextIO | None = None,
+    *,
+    every: str | float | timedelta = "15min",
+    start: str | datetime | None = None,
+    fps: float | None = None,
+    draw: PathLike | None = None,
+    plot: PathLike | None = None,
+    frames: FrameRange = None,
+    min_confidence: float = DEFAULT_CONFIDENCE,
+    min_height: float | None = None,
+    max_height: float | None = None,
+    executor: "Executor | None" = None,
+    progress: Progress | None = None,
+    on_error: ErrorHandler | None = None,
+) -> Counts:
+    """How many objects crossed each line in each direction, in each interval of each source.
+
+    A source is a video, a folder of clips or of frames, a camera or a stream. A line is (x1, y1, x2, y2) in
+    pixels; give one, a list, or a dict by name. An object crosses where the middle of its box's bottom does.
+
+    The table is also written as CSV to `output`, a path or an open file, and plotted to `plot`. `start` is
+    the date and time of the first frame, and `fps` replaces the source's frame rate. The other arguments are
+    as in `detect_to_files`.
+    """
+    sources, chosen = listed(sources), frame_slice(frames)
+    began = None if start is None else moment(start)
+    rules = Rules(lines_of(lines), interval_seconds(every), min_confidence, chosen.step or 1, fps, began)
+    path = output if isinstance(output, str | os.PathLike) else None
+    options: dict[str, Any] = {"min_height": min_height, "max_height": max_height}
+    detector.stream(min_confidence=min_confidence, **options)
+    _check_sources(sources, fps)
+    _check_outputs(sources, chosen, path, draw, plot)
+    if len(sources) > 1 or executor is not None:
+        _check_lines(sources, rules.lines)
+
+    options["min_confidence"] = DOUBTFUL_SHARE * min_confidence
+    job = Job(
+        Work(detector, chosen, options, watches_motion=True),
+        sources,
+        output=path,
+        executor=executor,
+        needs_pixels=draw is not None,
+        on_error=on_error,
+        progress=progress,
+    )
+    table = TableWriter(output, timedelta(seconds=rules.every), as_rows_come=job.is_live)
+    with job:
+        try:
+            with table:
+                _count_recordings(job, rules, draw, table.add)
+        except KeyboardInterrupt:
+            if job.is_live:  # that is how such a job ends
+                _plot(table.counts, plot)
+            raise
+        _plot(table.counts, plot)
+    return table.counts
+
+
+def _count_recordings(
+    job: Job, rules: Rules, draw: PathLike | None, write: Callable[[list[Count]], None]
+) -> None:
+    still, has_any_motion = [], job.is_live
+    with ExitStack() as stack:
+        save = overlay = None
+        for recording in job.recordings:
+            counter = RecordingCounter(recording, rules)
+            if draw is not None:
+                from .overlay import Overlay
+
+                overlay = Overlay(counter, rules.lines)
+            try:
+                for item in job.run(recording):
+                    if isinstance(item, Ending):
+                        counter.end_piece(item)
+                        continue
+                    if ended := counter.advance(*item):
+                        write(ended)
+                    if overlay and draw is not None:
+                        save = save or stack.enter_context(drawing.saving_pictures(draw, job.spare))
+                        save(item[0], overlay.draw(item[0].image))
+            finally:
+                write(counter.finish())
+            has_any_motion |= counter.has_moved
+            if counter.size and not counter.has_moved:
+                still.append(counter.source)
+        # A quiet night among other recordings is a true zero. A whole job of nothing is a wrong file, or a
+        # frozen camera.
+        if still and not has_any_motion:
+            job.forget()
+            others = f" or in the {len(still) - 1} other sources" if len(still) > 1 else ""
+            raise ValueError(f"nothing moves in {still[0]}{others}, so there is nothing to count")
+    for source in still:
+        log.warning("note: nothing moves in %s", source)
+
+
+def _plot(counts: Counts, path: PathLike | None) -> None:
+    if path is not None and counts.rows:
+        from ..report.counts import save_plot
+
+        save_plot(counts, path)
+
+
+def _check_sources(sources: Sequence[Source], fps: float | None) -> None:
+    if not sources:
+        raise ValueError("counting needs a source: a video, a folder of clips, a camera or a stream")
+    if fps is not None and not 0 < fps <= 10_000:
+        raise ValueError(f"fps must be above 0 and at most 10,000, not {fps}")
+    files = set()
+    for source in (str(source) for source in sources if not is_live(source)):
+        if is_image(source) and Path(source).is_file():
+            raise ValueError(f"{source} is one image, in which nothing moves; give a video or a whole folder")
+        if (file := Path(source).resolve()) in files:
+            raise ValueError(f"{source} is given twice, and would be counted twice")
+        files.add(file)
+
+
+def _check_outputs(
+    sources: Sequence[Source],
+    frames: slice,
+    output: PathLike | None,
+    draw: PathLike | None,
+    plot: PathLike | None,
+) -> None:
+    if output is not None:
+        if suffix_of(output) != ".csv":
+            raise ValueError(f"counts are written as CSV, so {output} must end in .csv")
+        check_output(output, files_of(sources))
+    if draw is not None:
+        drawing.check_drawing(draw, sources, frames)
+    if plot is not None:
+        from ..report.counts import check_plot
+
+        check_plot(plot, files_of(sources))
+        if draw is not None and Path(draw).resolve() == Path(plot).resolve():
+            raise ValueError(f"the plot and the drawing would overwrite each other in {plot}")
+
+
+def _check_lines(sources: Sequence[Source], lines: Sequence[Line]) -> None:
+    """Now, and not after hours of work on other sources. Damage is reported in its turn."""
+    for source in (source for source in sources if not is_live(source)):
+        with closing(frames_of([source], slice(1), lambda _: None)) as first:
+            for frame in first:
+                for line in lines:
+                    line.in_frame((frame.image.shape[1], frame.image.shape[0]), str(source))

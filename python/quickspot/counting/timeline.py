@@ -1,0 +1,54 @@
+"""When each frame of a recording was taken, and which stretches of it are missing."""
+
+from contextlib import suppress
+
+from ..data.sources import LEAST_OF_STATED, Frame
+from ..data.video import FALLBACK_FPS, Video
+from ..jobs.pieces import Clip, Ending, Recording
+
+
+class Timeline:
+    """In seconds from the first frame. `fps` replaces the rate that videos state; `step` is that of the
+    frames picked."""
+
+    def __init__(self, recording: Recording, fps: float | None, step: int) -> None:
+        self._clips = [piece.name for piece in recording.pieces if isinstance(piece, Clip)]
+        self._fps, self._step = fps, step
+        self._clip_start = self._usual_length = 0.0
+        self._ended = 0
+        self._first_arrival: float | None = None
+
+    def picked_rate(self, frame: Frame) -> float:
+        return frame.fps if frame.fps and not self._fps else (self._fps or FALLBACK_FPS) / self._step
+
+    def seconds_at(self, frame: Frame) -> float:
+        if frame.arrival is None:
+            return self._clip_start + (frame.number - frame.clip_start) / (
+                self.picked_rate(frame) * self._step
+            )
+        # Cameras misstate their rate, and frames are lost while they are away.
+        self._first_arrival = self._first_arrival or frame.arrival
+        return frame.arrival - self._first_arrival
+
+    def end_piece(self, ending: Ending) -> tuple[float, float] | None:
+        """Moves on to the next clip. Returns the stretch of this one that could not be seen, if any."""
+        if not self._clips:
+            return None
+        self._ended += 1
+        rate = self._fps or ending.fps or FALLBACK_FPS
+        length = seen = ending.decoded / rate
+        is_short = ending.has_ended and ending.decoded < LEAST_OF_STATED * ending.stated - 1
+        if (ending.is_damaged or is_short) and ending.stated >= max(ending.decoded, 1):
+            length = ending.stated / rate
+        elif ending.is_damaged:
+            # Recorders cut at a fixed length, so a neighbour's is the best guess.
+            length = max(seen, self._usual_length or self._next_stated_length())
+        self._usual_length = length
+        start, self._clip_start = self._clip_start, self._clip_start + length
+        return (start + seen, start + length) if length > seen else None
+
+    def _next_stated_length(self) -> float:
+        for clip in self._clips[self._ended :]:
+            with suppress(OSError, ValueError), Video.from_file(clip) as video:
+                return (video.stated_length or 0) / (self._fps or video.fps)
+        return 0

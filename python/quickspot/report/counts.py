@@ -1,0 +1,41 @@
+"""Counts over time, as a plot."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..data.atomic import check_output, replacing
+from ..data.paths import PathLike, suffix_of
+from . import plots
+from .extra import require_libraries
+
+if TYPE_CHECKING:
+    from ..counting.table import Counts
+
+SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+# More sources than this share one panel, which shows their sum.
+MOST_PANELS = 12
+
+
+def check_plot(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    if suffix_of(path) not in SUFFIXES:
+        raise ValueError(f"a plot's name must end in {', '.join(SUFFIXES)}, not be {path}")
+    require_libraries()
+    check_output(path, inputs)
+
+
+def save_plot(counts: "Counts", path: PathLike) -> None:
+    """A panel for each source. It needs no display."""
+    from matplotlib.figure import Figure
+
+    sources = list(dict.fromkeys(row.source for row in counts.rows))
+    panels = [counts]
+    if len(sources) <= MOST_PANELS:
+        panels = [replace(counts, rows=tuple(r for r in counts.rows if r.source == each)) for each in sources]
+    figure = Figure((9, 0.6 + 2.6 * len(panels)), layout="constrained")
+    for axes, panel in zip(figure.subplots(len(panels), squeeze=False).flat, panels, strict=True):
+        plots.counts(panel, axes)
+    with replacing(path) as temporary, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the table has the names too
+        figure.savefig(temporary, format=suffix_of(path)[1:], dpi=110)
