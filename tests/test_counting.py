@@ -196,6 +196,15 @@ def test_a_mistake_is_named(arguments, cause, capsys):
     assert (printed, len(errors.splitlines())) == ("", 1) and cause in errors
 
 
+def test_clips_among_snapshots_are_not_passed_over(caplog):
+    write_image(write_clips(Path("clips"), traffic(), 60) / "a.png", picture())
+    assert by_start("clips") == EXPECTED and "skipping its images (1)" in caplog.text
+    for name in "bc":
+        write_image(Path(f"clips/{name}.png"), picture())
+    with pytest.raises(ValueError, match="holds videos and even more images"):
+        by_start("clips")
+
+
 def test_a_drawing_never_joins_the_recording():
     with pytest.raises(ValueError, match="part of the recording"):
         qs.count(FINDER, write_clips(Path("clips"), traffic(), 60), LINE, draw="clips/drawn.mp4")

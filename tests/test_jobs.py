@@ -4,6 +4,7 @@ import csv
 import os
 import socket
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -127,6 +128,21 @@ def test_threads_give_the_serial_result_and_errors(run, frames, monkeypatch):
         )
     assert [str(error).replace(f"{Path.cwd()}/", "") for error in spread] == list(map(str, serial))
     assert list(map(type, spread))[2] is FileNotFoundError
+
+
+def test_a_task_that_fails_costs_only_its_clip():
+    class Failing(ThreadPoolExecutor):
+        def submit(self, task):
+            is_bad = task.args[1].name.endswith("clip12.avi")
+            return super().submit(partial(task.func, *task.args[:-1], "0.0.0") if is_bad else task)
+
+    errors = []
+    with Failing(1) as executor:
+        rows = detect(FINDER, "out.csv", executor=executor, on_error=errors.append)
+    assert rows == detect(FINDER, "serial.csv", frames=":110")
+    assert [
+        "clip12.avi: its worker failed" in str(error) and "has 0.0.0" in str(error) for error in errors
+    ] == [True]
 
 
 def test_masks_and_drawings_come_back_from_workers(capsys):

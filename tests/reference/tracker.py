@@ -8,7 +8,7 @@ JITTER, SWERVE, FIRST_SPEED = 0.1, 0.6, 4.0
 
 
 def paths(frames, step, sure):
-    """For each object, a row of seconds, feet, size and unfiltered feet for each box; and when it became one."""
+    """For each object, a row of seconds, feet, size and unfiltered feet a box; and when it became one."""
     tracks, ended = [], []
     move = np.array([[1, step], [0, 1]])
     noise = SWERVE**2 * np.array([[step**3 / 3, step**2 / 2], [step**2 / 2, step]])

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ..data.paths import without_secrets
@@ -90,12 +90,19 @@ def share_and_time_left(done: int, total: int, seconds: float) -> str:
     return f"{100 * done // total}%, about {text} left"
 
 
-def executor_at(scheduler: str | None) -> "AbstractContextManager[Executor | None]":
+@contextmanager
+def executor_at(scheduler: str | None) -> Iterator["Executor | None"]:
     if scheduler is None:
-        return nullcontext()
+        yield None
+        return
+    import logging
+
     from ..jobs.executors import dask_executor
 
-    return dask_executor(scheduler)
+    # Its tracebacks would bury the one line that says that the scheduler was lost.
+    logging.getLogger("distributed.client").disabled = True
+    with dask_executor(scheduler) as executor:
+        yield executor
 
 
 @contextmanager

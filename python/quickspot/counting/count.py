@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from ..data import drawing
 from ..data.atomic import check_output
 from ..data.frame_range import FrameRange, frame_slice
-from ..data.paths import PathLike, is_image, suffix_of
+from ..data.paths import PathLike, clips_and_images, clips_in, is_image, suffix_of
 from ..data.sources import ErrorHandler, Source, files_of, frames_of, is_live, listed
 from ..detector import DEFAULT_CONFIDENCE, Detector
 from ..jobs.job import Job
@@ -147,6 +147,8 @@ def _check_sources(sources: Sequence[Source], fps: float | None) -> None:
     for source in (str(source) for source in sources if not is_live(source)):
         if is_image(source) and Path(source).is_file():
             raise ValueError(f"{source} is one image, in which nothing moves; give a video or a whole folder")
+        if clips_and_images(source)[0] and not clips_in(source):
+            raise ValueError(f"{source} holds videos and even more images; move one kind to another folder")
         if (file := Path(source).resolve()) in files:
             raise ValueError(f"{source} is given twice, and would be counted twice")
         files.add(file)

@@ -6,6 +6,7 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path
 
+from .._core import __version__
 from .executors import outcome, some_finished, submit
 from .pieces import Ending, Piece
 from .store import Store
@@ -35,7 +36,7 @@ class Ahead:
         self._collect(waits=False)
         for name, piece in wanted.items():
             if name not in self._asked and not (self._store and self._store.has(piece)):
-                task = partial(run_on_worker, self._work, piece, str(Path.cwd()))
+                task = partial(run_on_worker, self._work, piece, str(Path.cwd()), __version__)
                 self._running[submit(self._executor, task)] = piece
         self._asked = set(wanted)
 

@@ -1,12 +1,13 @@
 """The units of work: a clip, a run of images, or a live source."""
 
+import logging
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 from ..data.frame_range import ENDLESS, counts_from_end, from_frame
-from ..data.paths import clips_in, images_in, is_image
+from ..data.paths import clips_and_images, clips_in, images_in, is_image
 from ..data.read_ahead import read_ahead
 from ..data.sources import (
     Choice,
@@ -23,6 +24,8 @@ from ..data.video import Video
 
 # Images that need no stream are cut into pieces of this many: a second or more of work.
 STILLS_A_PIECE = 256
+
+log = logging.getLogger("quickspot")
 
 Decoded = Generator[Frame | Exception | None, None, None]
 
@@ -138,7 +141,12 @@ def _recording(source: Source, frames: slice, in_order: bool) -> Recording:
     try:
         if not Path(name).exists():
             return unsplit
-        if clips := clips_in(name):
+        videos, images = clips_and_images(name)
+        clips = clips_in(name) if images and videos else videos
+        if videos and images:
+            skipped = f"images ({len(images)})" if clips else f"videos ({len(videos)})"
+            log.warning("note: %s holds both videos and images; skipping its %s", name, skipped)
+        if clips:
             length = sum(1 for _ in counted_frames(clips)) if counts_from_end(frames) else ENDLESS
             return Recording(source, [Clip(str(clip), frames, True) for clip in clips], range(length)[frames])
         if not (Path(name).is_dir() or is_image(name)):

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from .._core import __version__
 from ..data.sources import Frame
 from ..detections import Detections, Region
 from .pieces import Ending, Piece
@@ -44,7 +45,9 @@ def transcript_of(items: Iterable[Item], keeps_masks: bool = False) -> bytes:
     return file.getvalue()
 
 
-def run_on_worker(work: Work, piece: Piece, home: str) -> bytes:
+def run_on_worker(work: Work, piece: Piece, home: str, version: str) -> bytes:
+    if version != __version__:
+        raise ImportError(f"it has quickspot {__version__}, and the caller has {version}")
     return transcript_of(work.run(piece, Ending(), home), work.keeps_masks)
 
 
