@@ -20,6 +20,9 @@ def makers(data: Path) -> list[tuple[str, Split, Callable[[], qs.Detector]]]:
     def train(split: Split) -> qs.Detector:
         return qs.train(split.read(data), qs.Trees(fixed_camera=True))
 
+    def from_movers(video: str, frames: str | None = None) -> qs.Detector:
+        return qs.train(qs.find_movers(data / video, frames=frames), qs.Trees(fixed_camera=True))
+
     return [
         ("PETS, adapted", TESTS["PETS"], on_pets),
         ("CAVIAR, adapted", TESTS["CAVIAR"], partial(adapt, data / "caviar/unlabelled.mp4")),
@@ -27,6 +30,9 @@ def makers(data: Path) -> list[tuple[str, Split, Callable[[], qs.Detector]]]:
         ("PETS, adapted with labels", TESTS["PETS"], partial(on_pets, annotations=data / "pets09/gt.txt")),
         ("PETS, from scratch", TESTS["PETS"], partial(train, TRAINING["PETS"])),
         ("Highway, from 22 frames", HIGHWAY_TEST, partial(train, HIGHWAY_TRAINING)),
+        ("Highway, from what moves", HIGHWAY_TEST, partial(from_movers, "highway/video.mp4", "469:1100")),
+        ("PETS, from what moves", TESTS["PETS"], partial(from_movers, "pets09/video.mp4", "0:400")),
+        ("CAVIAR, from what moves", TESTS["CAVIAR"], partial(from_movers, "caviar/unlabelled.mp4")),
     ]
 
 

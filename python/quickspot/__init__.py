@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from . import features, keypoints
     from .camera.adapt import adapt
     from .camera.flow import optical_flow
+    from .camera.movers import find_movers
     from .data.annotations import read_dataset
     from .data.dataset import Dataset, LabelledImage, Scoring
     from .data.drawing import draw
+    from .data.sheet import sample_sheet
     from .data.sources import Frame, read_frames
     from .demo.run import run_demo
     from .detections import Detections
@@ -54,6 +56,7 @@ __all__ = [
     "draw",
     "evaluate",
     "features",
+    "find_movers",
     "inspect",
     "keypoints",
     "load",
@@ -62,6 +65,7 @@ __all__ = [
     "read_dataset",
     "read_frames",
     "run_demo",
+    "sample_sheet",
     "set_thread_count",
     "simd_level",
     "thread_count",
@@ -72,9 +76,11 @@ __all__ = [
 _NAMES_IN = {
     ".camera.adapt": ("adapt",),
     ".camera.flow": ("optical_flow",),
+    ".camera.movers": ("find_movers",),
     ".data.annotations": ("read_dataset",),
     ".data.dataset": ("Dataset", "LabelledImage", "Scoring"),
     ".data.drawing": ("draw",),
+    ".data.sheet": ("sample_sheet",),
     ".data.sources": ("Frame", "read_frames"),
     ".demo.run": ("run_demo",),
     ".detections": ("Detections",),

@@ -1,11 +1,10 @@
 """Adapting a detector to one fixed camera."""
 
-import os
 from dataclasses import replace
 
 from ..data.frame_range import FrameRange
 from ..data.paths import PathLike
-from ..data.sources import Source, is_live
+from ..data.sources import Source, check_source, is_live
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel
@@ -61,8 +60,7 @@ def adapt(
     selectors = selectors_of(base)
     if negatives_only and not selectors:
         raise ValueError("negatives_only is for selectors, and this detector has trees")
-    if not isinstance(source, str | int | os.PathLike):
-        raise TypeError(f"source must be a path, a camera number or a URL, not {type(source).__name__}")
+    check_source(source)
     if annotations is None and label is not None:
         raise ValueError("label picks a class of the annotations, and there are none")
     if annotations is not None and is_live(source):

@@ -1,6 +1,6 @@
 """A bounded sample of one camera's frames, and what the scene looks like behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange, frame_slice
-from ..data.sources import Source, frames_of, is_live
+from ..data.sources import Frame, Source, frames_of, is_live
 from ..images import Image
 from ..training.train import Progress
 from .flow import frame_flow
@@ -31,23 +31,41 @@ def sample_source(source: Source, frames: FrameRange, report: Progress, flow: st
 
     `flow` is the method, if their optical flow is wanted too.
     """
-    chosen = frame_slice(frames)
-    if is_live(source) and chosen.stop is None:
-        chosen = slice(chosen.start, (chosen.start or 0) + LIVE_FRAMES, chosen.step)
-    kept: list[LabelledImage] = []
-    step = 1
     errors: list[Exception] = []
-
-    for index, frame in enumerate(frames_of([source], chosen, errors.append, with_previous=flow is not None)):
-        if index % step == 0:
-            motion = frame_flow(flow, frame.image, frame.previous) if flow else None
-            kept.append(LabelledImage(frame.image, frame=frame.number, prepared_flow=motion))
-            if len(kept) > _most_frames(frame.image):
-                kept, step = kept[::2], 2 * step
-        report("Watching", index + 1, 0)
+    decoded = frames_of([source], watched(source, frames), errors.append, with_previous=flow is not None)
+    kept = sample_frames(decoded, report, flow)
     if not kept:
         raise errors[0]
     return Dataset(kept, in_time_order=True, notes=[str(error) for error in errors[:MOST_NOTES]])
+
+
+def watched(source: Source, frames: FrameRange) -> slice:
+    """`frames`, with an end if the source has none."""
+    chosen = frame_slice(frames)
+    if is_live(source) and chosen.stop is None:
+        return slice(chosen.start, (chosen.start or 0) + LIVE_FRAMES, chosen.step)
+    return chosen
+
+
+def sample_frames(
+    frames: Iterable[Frame],
+    report: Progress,
+    flow: str | None,
+    prepare: Callable[[Image], Image] = lambda image: image,
+) -> list[LabelledImage]:
+    """As many of `frames` as memory allows, at even steps. Only those go through `prepare`."""
+    kept: list[LabelledImage] = []
+    step = 1
+    for index, frame in enumerate(frames):
+        if index % step == 0:
+            image, motion = prepare(frame.image), None
+            if flow and frame.previous is not None:
+                motion = frame_flow(flow, image, prepare(frame.previous))
+            kept.append(LabelledImage(image, frame=frame.number, prepared_flow=motion))
+            if len(kept) > most_frames(image):
+                kept, step = kept[::2], 2 * step
+        report("Watching", index + 1, 0)
+    return kept
 
 
 def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) -> Dataset:
@@ -60,12 +78,12 @@ def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) 
         )
         + 1
     )
-    most = _most_frames(next(dataset.pixels([0])))
+    most = most_frames(next(dataset.pixels([0])))
     has_boxes = np.array([len(image.boxes) > 0 for image in dataset.images[:count]])
     labelled, empty = np.flatnonzero(has_boxes), np.flatnonzero(~has_boxes)
     # Frames with boxes come first, however rare they are.
     with_boxes = min(len(labelled), most - min(len(empty), int(EMPTY_SHARE * most)))
-    indices = sorted(_spread(labelled, with_boxes) + _spread(empty, most - with_boxes))
+    indices = sorted(spread(labelled, with_boxes) + spread(empty, most - with_boxes))
     if with_boxes < min(len(labelled), MOST_FRAMES // 2):
         note = f"memory holds only {with_boxes} of the {len(labelled)} frames with boxes, at this size"
         dataset = replace(dataset, notes=(*dataset.notes, note))
@@ -73,33 +91,42 @@ def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) 
     for index, (pixels, motion) in zip(indices, pixels_and_flow(dataset, indices, flow), strict=True):
         image = dataset.images[index]
         number = index if image.frame is None else image.frame
-        frames.append(replace(image, source=pixels, frame=number, prepared_flow=motion))
+        frames.append(
+            replace(image, source=pixels, frame=number, prepared_flow=motion or image.prepared_flow)
+        )
         report("Reading frames", len(frames), len(indices))
     return replace(dataset, images=[*frames, *dataset.images[count:]], in_time_order=True)
 
 
 def frame_size(footage: Dataset) -> tuple[int, int]:
     """The width and height that all of a camera's frames must have."""
-    (height, width), *others = sorted({pixels.shape[:2] for pixels in _frames(footage)})
+    return one_size((pixels.shape[1], pixels.shape[0]) for pixels in _frames(footage))
+
+
+def one_size(sizes: Iterable[tuple[int, int]]) -> tuple[int, int]:
+    (width, height), *others = sorted(set(sizes))
     if others:
         raise ValueError(
-            f"a camera's frames have one size, not {width}x{height} and {others[0][1]}x{others[0][0]}"
+            f"a camera's frames have one size, not {width}x{height} and {others[0][0]}x{others[0][1]}"
         )
     return width, height
 
 
 def backgrounds(footage: Dataset) -> list[Image]:
-    """For each frame, the median of those around it."""
+    """For each frame, the median of those around it, unless they bring their own."""
     frames = _frames(footage)
+    own = [image.background for image in footage.images if image.background is not None]
+    if len(own) == len(frames):
+        return own
     span = (footage.images[len(frames) - 1].frame or 0) - (footage.images[0].frame or 0)
     parts = max(1, min(span // BACKGROUND_FRAMES, len(frames) // MEDIAN_OF))
     result = []
     for part in np.array_split(np.arange(len(frames)), parts):
-        result += [_median([frames[index] for index in _spread(part, MEDIAN_OF)])] * len(part)
+        result += [median_image([frames[index] for index in spread(part, MEDIAN_OF)])] * len(part)
     return result
 
 
-def _spread(indices: NDArray[np.intp], most: int) -> list[int]:
+def spread(indices: NDArray[np.intp], most: int) -> list[int]:
     chosen = np.linspace(0, len(indices) - 1, min(len(indices), most)).round().astype(int)
     return [int(index) for index in indices[chosen]]
 
@@ -112,11 +139,11 @@ def _frames(footage: Dataset) -> list[Image]:
     ]
 
 
-def _most_frames(example: Image) -> int:
+def most_frames(example: Image) -> int:
     return max(MEDIAN_OF, min(MOST_FRAMES, MOST_BYTES // example.nbytes))
 
 
-def _median(images: Sequence[Image]) -> Image:
+def median_image(images: Sequence[Image]) -> Image:
     # Exchanging whole images is many times faster than np.median, which sorts each pixel alone.
     ranked = list(np.broadcast_arrays(*map(np.atleast_3d, images)))
     for _ in range(len(ranked) // 2 + 1):

@@ -35,7 +35,11 @@ def have_one_shape(first: tuple[float, float], second: tuple[float, float]) -> b
 
 def whole(boxes: Boxes, size: tuple[int, int]) -> Boxes:
     """The boxes that the frame's border has not cut."""
-    return boxes[(boxes[:, :2] > 1).all(axis=1) & (boxes[:, 2:] < np.subtract(size, 1)).all(axis=1)]
+    return boxes[is_whole(boxes, size)]
+
+
+def is_whole(boxes: Boxes, size: tuple[int, int]) -> NDArray[np.bool_]:
+    return np.asarray((boxes[:, :2] > 1).all(axis=1) & (boxes[:, 2:] < np.subtract(size, 1)).all(axis=1))
 
 
 def fit_ground_plane(boxes: Boxes, size: tuple[int, int]) -> GroundPlane:

@@ -84,13 +84,17 @@ def for_frames_of(model: BoostedModel, size: tuple[int, int]) -> BoostedModel:
         return replace(model, camera=None)
     scale = size[1] / camera.height
     plane = camera.plane and replace(camera.plane, at_origin=scale * camera.plane.at_origin)
+    camera = replace(camera, width=size[0], height=size[1], plane=plane)
+    return replace(with_scaled_heights(model, scale), camera=camera)
+
+
+def with_scaled_heights(model: BoostedModel, scale: float) -> BoostedModel:
     # Members hand over at heights that suit their windows, so only the ends of the range move.
     members = list(model.members)
     members[-1] = replace(members[-1], max_height=members[-1].max_height and scale * members[-1].max_height)
     low, high = members[0].heights
     members[0] = replace(members[0], min_height=min(high, max(_lowest(members[0]), scale * low)))
-    camera = replace(camera, width=size[0], height=size[1], plane=plane)
-    return replace(model, members=tuple(members), camera=camera)
+    return replace(model, members=tuple(members))
 
 
 def _lowest(member: Member) -> float:

@@ -1,18 +1,26 @@
 """`quickspot train`."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 import quickspot as qs
 
-from ..data.atomic import check_output
+from ..data.atomic import check_not_an_input, check_output
+from ..data.paths import PathLike
 from . import options
 from .console import Failures, say_notes, showing_progress
 
 
 def train(
-    annotations: options.Annotations,
+    annotations: Annotated[
+        str,
+        Argument(
+            metavar="ANNOTATIONS",
+            help="COCO, VOC, YOLO, LabelMe, MOT and more; or, with --fixed-camera, a video with no labels.",
+        ),
+    ],
     output: options.ModelOutput,
     source: options.Source = None,
     label: options.Label = None,
@@ -36,7 +44,12 @@ def train(
         Option("--set", metavar="KEY=VALUE", help="One of the method's settings; repeatable."),
     ] = None,
 ) -> None:
-    """Train a detector from labelled boxes."""
+    """Train a detector from labelled boxes, or from what moves before a fixed camera."""
+    from ..camera.movers import check_fixed_camera
+    from ..data.annotations import add_negatives
+    from ..data.formats import is_footage
+    from ..data.image_file import write_image
+    from ..data.sources import files_of
     from ..settings import ShapeMethod, parse_settings
 
     named = {"features": features, "mirror": "false" if no_mirror else None, "rotate": rotate}
@@ -52,13 +65,31 @@ def train(
     if masks is not None and not isinstance(settings, ShapeMethod):
         raise ValueError(f"--masks is for --method ism or chamfer; {settings.name} learns from boxes")
 
-    dataset = qs.read_dataset(
-        annotations, source=source, label=label, frames=frames, negatives=negatives, masks=masks
-    )
-    check_output(output, {*dataset.label_files, *dataset.files})
+    failures = Failures()
+    is_unlabelled = source is None and is_footage(annotations)
+    if is_unlabelled:
+        check_fixed_camera(annotations, settings)
+        if masks is not None:
+            raise ValueError("--masks needs annotations; what moves has masks of its own")
+        others = add_negatives(qs.Dataset([]), negatives)
+        inputs: set[PathLike] = {*files_of([annotations]), *others.label_files, *others.files}
+        check_output(output, inputs)
+        sheet = _sheet_beside(Path(output), inputs)
+        with showing_progress() as progress:
+            dataset = qs.find_movers(
+                annotations, settings, frames=frames, label=label, progress=progress, on_error=failures
+            )
+        sheet.parent.mkdir(exist_ok=True)
+        write_image(sheet, qs.sample_sheet(dataset))
+        print(f"Wrote {sheet}, a sheet of the samples")
+        dataset = dataset.with_negatives(others.images)
+    else:
+        dataset = qs.read_dataset(
+            annotations, source=source, label=label, frames=frames, negatives=negatives, masks=masks
+        )
+        check_output(output, {*dataset.label_files, *dataset.files})
     dataset = dataset.without_missing_files()
     say_notes(dataset.notes)
-    failures = Failures()
     with showing_progress() as progress:
         detector = qs.train(dataset, settings, seed=seed, progress=progress, on_error=failures)
     detector.save(output)
@@ -68,8 +99,18 @@ def train(
         print(
             f"Held out ({held_out.objects} objects in {held_out.images} images): "
             f"precision {held_out.precision:.3f}, recall {held_out.recall:.3f}"
+            + (", against the samples, not real labels" if is_unlabelled else "")
         )
     else:
         print("There was too little data to hold any out, so precision and recall are unknown")
     if failures.count:
         raise Exit(1)
+
+
+def _sheet_beside(model: Path, inputs: set[PathLike]) -> Path:
+    """In a folder that is an input, it gets a subfolder, or it would be read as a frame from then on."""
+    sheet = model.with_name(f"{model.stem}.samples.jpg")
+    if any(model.parent.samefile(path) for path in inputs if Path(path).is_dir()):
+        sheet = sheet.with_suffix("") / sheet.name
+    check_not_an_input(sheet, inputs)
+    return sheet

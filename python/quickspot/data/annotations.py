@@ -27,7 +27,6 @@ def read_dataset(
     end. `masks` is a folder with a mask of the same stem for each image, for the shape methods.
     """
     from .formats import recognised
-    from .line_lists import listed_images
 
     chosen = frame_slice(frames)
     place, read = recognised(existing(path))
@@ -37,13 +36,19 @@ def read_dataset(
     dataset = mended(_select(place, dataset, chosen))
     if masks is not None:
         dataset = with_mask_files(dataset, masks)
-    label_files = (*dataset.label_files, place)
-    if negatives is not None:
-        listing = existing(negatives)
-        files = images_in(listing) if listing.is_dir() else listed_images(listing)
-        dataset = dataset.with_negatives([LabelledImage(str(file)) for file in files])
-        label_files += (listing,)
-    return replace(dataset, label_files=label_files)
+    return add_negatives(replace(dataset, label_files=(*dataset.label_files, place)), negatives)
+
+
+def add_negatives(dataset: Dataset, negatives: PathLike | None) -> Dataset:
+    """With the images of the folder or list `negatives` at the end."""
+    from .line_lists import listed_images
+
+    if negatives is None:
+        return dataset
+    listing = existing(negatives)
+    files = images_in(listing) if listing.is_dir() else listed_images(listing)
+    dataset = dataset.with_negatives([LabelledImage(str(file)) for file in files])
+    return replace(dataset, label_files=(*dataset.label_files, listing))
 
 
 def _select(path: Path, dataset: Dataset, frames: slice) -> Dataset:

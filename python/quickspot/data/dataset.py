@@ -33,6 +33,7 @@ class LabelledImage:
     `id` is what COCO results call the image. `flow` is your own optical flow for it, shaped (H, W, 2), or
     a function that returns that when it is needed. The shape methods take the objects' outlines from `mask`,
     a file or an array that is 0 on the background, or else from `segmentations`, as COCO writes them.
+    `background` is a fixed camera's empty scene at that time; by default training takes a median of frames.
     """
 
     source: "str | Image"
@@ -46,6 +47,7 @@ class LabelledImage:
     prepared_flow: _core.Flow | None = field(default=None, repr=False)
     mask: "str | Image | None" = None
     segmentations: tuple[object, ...] = ()
+    background: "Image | None" = field(default=None, repr=False)
 
     @property
     def file(self) -> str | None:
@@ -87,6 +89,7 @@ class Dataset:
     `in_time_order` says that neighbours look alike, as a video's frames do. With `patches`, each image
     is either one object from edge to edge or has none. `notes` lists what the reader mended or dropped.
     `category_id` is what COCO results call the class. `label_files` are the files that it was read from.
+    `full_size` is the camera's width and height, if its frames and boxes were shrunk to these.
     """
 
     images: Sequence[LabelledImage]
@@ -97,6 +100,7 @@ class Dataset:
     scoring: Scoring = Scoring()
     category_id: int | str | None = None
     label_files: Sequence[Path] = ()
+    full_size: tuple[int, int] | None = None
 
     @property
     def files(self) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -15,7 +16,9 @@ from .line_lists import IDL_LINE, INFO_LINE, read_idl, read_info
 from .marks import dataset_of
 from .mot import is_mostly_numbers, read_mot
 from .patches import read_patches, subfolder
-from .paths import is_image, suffix_of, visible_entries
+from .paths import clips_in, existing, is_image, is_video, suffix_of, visible_entries
+from .sources import Source, is_live
+from .video import Video
 from .voc import files_of_image_set, read_voc
 from .yolo import is_label_row, labels_beside, read_yolo_labels, read_yolo_list, read_yolo_project
 from .yolo_project import YAML_SUFFIXES, is_project
@@ -30,22 +33,52 @@ LINES_TRIED = 5
 FOLDERS_DEEP = 3
 
 
+class NoAnnotations(ValueError):
+    """A file is in none of the formats, or a folder holds none."""
+
+
+class SeveralAnnotations(ValueError):
+    """A folder holds more than one set."""
+
+
+def is_footage(source: Source) -> bool:
+    """Whether it is a camera, a stream, a video, or a folder of images or clips without annotations."""
+    if is_live(source):
+        return True
+    path = existing(str(source))
+    try:
+        recognised(path)
+    except NoAnnotations:
+        if path.is_dir():
+            return any(is_image(file) or is_video(file) for file in visible_entries(path))
+        # A video may have any suffix.
+        with suppress(ValueError), Video.from_file(path):
+            return not is_image(path)
+        return is_video(path)
+    except SeveralAnnotations:
+        # Recorders leave a file of their own beside each clip.
+        return len(clips_in(path)) > 1
+    return False
+
+
 def recognised(path: Path) -> tuple[Path, Reader]:
     """The annotations that `path` is or holds, and what reads them."""
     if not path.is_dir():
         if not (reader := _reader_of_file(path)):
-            raise ValueError(f"{path} is not annotations that quickspot reads: give {FORMATS}")
+            raise NoAnnotations(f"{path} is not annotations that quickspot reads: give {FORMATS}")
         return path, reader
     folders = [path]
     for _ in range(FOLDERS_DEEP):
         found = [entry for folder in folders for entry in _annotations_in(folder, is_given=folder == path)]
         if len(found) > 1:
             names = ", ".join(str(place.relative_to(path)) for place, _ in found[:5])
-            raise ValueError(f"{path} holds {len(found)} sets of annotations; name one, such as {names}")
+            raise SeveralAnnotations(
+                f"{path} holds {len(found)} sets of annotations; name one, such as {names}"
+            )
         if found:
             return found[0]
         folders = [entry for folder in folders for entry in visible_entries(folder) if entry.is_dir()]
-    raise ValueError(f"{path} holds no annotations: give {FORMATS}")
+    raise NoAnnotations(f"{path} holds no annotations: give {FORMATS}")
 
 
 def _opening(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Frames from an image, a video, a folder of images or of clips, a camera or a stream."""
 
+import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -107,6 +108,11 @@ def frames_of(
                 if on_error is None:
                     raise item
                 on_error(item)
+
+
+def check_source(source: object) -> None:
+    if not isinstance(source, str | int | os.PathLike):
+        raise TypeError(f"source must be a path, a camera number or a URL, not {type(source).__name__}")
 
 
 def is_live(source: Source) -> bool:

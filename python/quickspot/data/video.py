@@ -24,14 +24,13 @@ class CutOff(ValueError):
 
 
 class Video:
-    """An open video, to be read once from its start inside a `with` block."""
+    """An open video, to be read once, in order, inside a `with` block."""
 
     def __init__(self, capture: "cv2.VideoCapture", name: str) -> None:
         from ..opencv import cv2
 
-        check_size(
-            name, int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        )
+        self.size = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        check_size(name, *self.size)
         self._capture = capture
         self.name = name
         self.decoded = 0
@@ -112,6 +111,13 @@ class Video:
         """The pixels of the first frame, if there is one. `read` will still give it."""
         self._is_ahead, image = self._capture.read()
         return image.tobytes() if self._is_ahead else None
+
+    def jump_to(self, number: int) -> None:
+        """For sampling only: it may land on a frame nearby, which `read` then gives this number."""
+        from ..opencv import cv2
+
+        if number and self._capture.set(cv2.CAP_PROP_POS_FRAMES, number):
+            self.decoded = number
 
     def read(self, wanted: Container[int], stop: int) -> Generator[tuple[int, Image] | None, None, None]:
         """For each frame before `stop`: its number and pixels if it is wanted, else None."""

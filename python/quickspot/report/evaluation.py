@@ -12,6 +12,7 @@ import numpy as np
 from ..boxes import Boxes, iou
 from ..data.dataset import Dataset
 from ..data.paths import PathLike
+from ..data.sheet import close_up
 from ..evaluation.curve import Curve
 from ..evaluation.evaluate import Evaluation
 from ..evaluation.matching import IGNORED
@@ -126,17 +127,6 @@ def _add_pictures(tiles: Sequence[Tile], result: Evaluation, dataset: Dataset) -
 
 
 def _crop(pixels: Image, box: Boxes, outlines: dict[tuple[int, int, int], Boxes]) -> str:
-    zoom = TILE / (CONTEXT * max(float((box[2:] - box[:2]).max()), 1))
-    shift = TILE / 2 - zoom * (box[:2] + box[2:]) / 2
-    # warpAffine alone would alias a large object.
-    source = pixels if zoom >= 1 else cv2.GaussianBlur(pixels, (0, 0), min(0.4 / zoom, 8))
-    affine = np.column_stack([zoom * np.eye(2), shift + (zoom - 1) / 2])
-    crop = cv2.warpAffine(source, affine, (TILE, TILE), borderValue=(128, 128, 128))
-    if np.atleast_3d(crop).shape[2] == 1:
-        crop = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)
-    for colour, boxes in outlines.items():
-        for x1, y1, x2, y2 in (
-            (boxes * zoom + np.tile(shift, 2)).clip(-9, TILE + 9).round().astype(int).tolist()
-        ):
-            cv2.rectangle(crop, (x1, y1), (x2, y2), colour, 2 if colour == MISTAKE else 1)
+    lines = [(boxes, colour, 2 if colour == MISTAKE else 1) for colour, boxes in outlines.items()]
+    crop = close_up(pixels, box, TILE, CONTEXT, lines)
     return data_url(cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes(), "jpeg")

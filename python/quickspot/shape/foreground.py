@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..boxes import cover
+from ..camera.blobs import solid
 from ..camera.footage import sample_source
 from ..data.dataset import Dataset, LabelledImage
 from ..data.masks import in_box
@@ -52,7 +53,7 @@ class Foreground:
             if not (is_sound and region.pixels.size and share <= MOST_COVERED):
                 yield None
                 continue
-            figure = _cleaned(np.asarray(region.pixels, np.uint8))
+            figure = solid(np.asarray(region.pixels, np.uint8), np.sqrt(region.pixels.size) / 40)
             yield replace(region, pixels=figure > 0) if figure.mean() >= LEAST_FILLED else None
 
 
@@ -66,13 +67,3 @@ def _spread_frames(dataset: Dataset, report: Progress) -> Iterator[Image]:
         dataset = sample_source(first.video, slice(first.frame, (last.frame or 0) + MOST_FRAMES), report)
         indices = list(range(len(dataset.images)))
     return dataset.pixels(indices[:: -(-len(indices) // MOST_FRAMES)])
-
-
-def _cleaned(figure: Image) -> Image:
-    """Without specks, gaps and holes."""
-    side = 2 * max(1, round(np.sqrt(figure.size) / 40)) + 1
-    padded = np.pad(figure, side)
-    kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-    closed = cv2.medianBlur(cv2.morphologyEx(padded, cv2.MORPH_CLOSE, kernel), 3)
-    cv2.fillPoly(closed, cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], (1,))
-    return np.asarray(closed[side:-side, side:-side], np.uint8)

@@ -1,5 +1,6 @@
 """From labelled images to a calibrated detector."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,19 +9,21 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.image_file import UnreadableImage
+from ..data.sources import Source
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel, Record
 from ..settings import ISM, Chamfer, Method, Selectors, Trees
 
 Progress = Callable[[str, int, int], None]
+Settings = Trees | Selectors | ISM | Chamfer
 
 # With fewer objects than this, those held out are missed more than a second training's time.
 REFIT_BELOW = 400
 
 
 def train(
-    dataset: Dataset,
+    dataset: Dataset | Source,
     method: Method | None = None,
     *,
     seed: int = 0,
@@ -31,17 +34,33 @@ def train(
 
     `method` holds the settings, `Trees()` by default. `progress(step, done, total)` is called as it goes.
     An image that cannot be decoded raises its error; or, with `on_error`, is passed to that and left out.
+
+    With `fixed_camera=True` in the settings, a video or camera may stand for the data set that `find_movers`
+    makes of it.
     """
+    from ..camera.full_size import at_full_size
+    from ..camera.movers import check_fixed_camera, find_movers
+    from ..data.formats import is_footage
+
+    settings = Trees() if method is None else method
+    if not isinstance(settings, Settings):
+        raise TypeError(f"method must be settings such as Trees(), not {method!r}")
+    if isinstance(dataset, str | int | os.PathLike) and is_footage(dataset):
+        check_fixed_camera(dataset, settings)
+        dataset = find_movers(dataset, settings, progress=progress, on_error=on_error)
+    if not isinstance(dataset, Dataset):
+        raise TypeError(f"train needs a Dataset, as read_dataset gives, not {type(dataset).__name__}")
+    learn = partial(_train, seed=seed, progress=progress)
     try:
-        return _train(dataset, method, seed, progress)
+        return at_full_size(learn, dataset, settings)
     except UnreadableImage:
         if on_error is None:
             raise
     # Only now, so that a sound data set is not decoded once more.
-    return _train(dataset.without_unreadable_files(on_error), method, seed, progress)
+    return at_full_size(learn, dataset.without_unreadable_files(on_error), settings)
 
 
-def _train(dataset: Dataset, method: Method | None, seed: int, progress: Progress | None) -> Detector:
+def _train(dataset: Dataset, settings: Settings, seed: int, progress: Progress | None) -> Detector:
     from ..camera.footage import backgrounds, frame_size, sample_dataset
     from ..camera.new_ground import on_new_ground
     from ..camera.viewing import camera_for, extrapolated
@@ -53,12 +72,6 @@ def _train(dataset: Dataset, method: Method | None, seed: int, progress: Progres
     from .scenes import Scenes
     from .split import split
     from .trees import train_trees
-
-    settings = Trees() if method is None else method
-    if not isinstance(dataset, Dataset):
-        raise TypeError(f"train needs a Dataset, as read_dataset gives, not {type(dataset).__name__}")
-    if not isinstance(settings, Trees | Selectors | ISM | Chamfer):
-        raise TypeError(f"method must be settings such as Trees(), not {method!r}")
 
     report, random = progress or (lambda step, done, total: None), generator(seed)
     available = dataset.without_missing_files()

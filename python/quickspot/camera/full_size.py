@@ -1,0 +1,33 @@
+"""Training on a camera's shrunk frames, for a detector that works in the camera's own pixels."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..data.dataset import Dataset
+from ..detector import Detector
+from ..model import BoostedModel
+from ..training.train import Settings
+from .viewing import for_frames_of, with_scaled_heights
+
+
+def at_full_size(
+    learn: Callable[[Dataset, Settings], Detector], dataset: Dataset, settings: Settings
+) -> Detector:
+    """What `learn` makes of the data set. The heights in `settings` and in the result are the camera's."""
+    if dataset.full_size is None:
+        return learn(dataset, settings)
+    scale = dataset.full_size[1] / next(dataset.pixels([0])).shape[0]
+    low, high = (height and max(height / scale, 4) for height in (settings.min_height, settings.max_height))
+    shrunk = replace(settings, min_height=low, max_height=high)
+    record = learn(dataset, shrunk).record
+    model = record.model
+    if not isinstance(model, BoostedModel):
+        low, high = scale * model.sizes.min_height, scale * model.sizes.max_height
+        model = replace(model, sizes=replace(model.sizes, min_height=low, max_height=high))
+    elif model.camera:
+        model = for_frames_of(model, dataset.full_size)
+    else:
+        model = with_scaled_heights(model, scale)
+    as_given = dict(zip(shrunk.as_text(), settings.as_text(), strict=True))
+    made_with = tuple(as_given.get(text, text) for text in record.settings)
+    return Detector(replace(record, model=model, settings=made_with))
