@@ -1,5 +1,6 @@
 """Frames from an image, a video, a folder of images or of clips, a camera or a stream."""
 
+import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
@@ -121,9 +122,13 @@ def report_error(error: Exception, on_error: ErrorHandler | None) -> None:
 def listed(sources: Source | Iterable[Source]) -> list[Source]:
     every = [sources] if isinstance(sources, str) or not isinstance(sources, Iterable) else list(sources)
     for source in every:
-        if not isinstance(source, str | int) and not hasattr(source, "__fspath__"):
-            raise TypeError(f"a source must be a path, a camera number or a URL, not {type(source).__name__}")
+        check_source(source)
     return every
+
+
+def check_source(source: object) -> None:
+    if not isinstance(source, str | int | os.PathLike):
+        raise TypeError(f"source must be a path, a camera number or a URL, not {type(source).__name__}")
 
 
 def is_live(source: Source) -> bool:
