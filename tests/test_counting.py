@@ -78,6 +78,19 @@ def test_clips_count_as_the_video_that_they_were_cut_from(length, frames):
     assert whole == {start: each for start, each in EXPECTED.items() if start or frames != "33:-8"}
 
 
+def test_no_track_spans_a_pause_between_clips():
+    def clip(name, places):
+        boxes = [[[x - 7, 8, x + 7, 40]] if x else [] for x in places]
+        write_pictures(Path("clips", name), [picture(*each, size=(96, 96)) for each in boxes], 10)
+
+    Path("clips").mkdir()
+    clip("1.avi", range(10, 30))
+    clip("2.avi", [0] * 8 + [*range(60, 80)])  # another, where the first might have got to by now
+    assert by_start("clips", every=60) == {0: [0, 0]}
+    joined = [frame.image for frame in qs.read_frames("clips")]
+    assert by_start(write_pictures(Path("joined.avi"), joined, 10), every=60) == {0: [1, 0]}
+
+
 def test_a_clip_of_another_resolution_has_the_same_lines():
     folder = write_clips(Path("clips"), traffic(), 45)
     write_pictures(folder / "clip2.avi", [cv2.resize(image, (192, 192)) for image in traffic()[45:90]], 10)
@@ -105,6 +118,10 @@ def test_a_damaged_clip_keeps_its_time_and_gets_no_zeros(damaged, capsys):
         (f"00:00:0{at}", str(n)) for at, both in EXPECTED.items() for n in both if at != 3 * (damaged - 1)
     ]
     assert [(row["start"], row["count"]) for row in rows] == kept
+    gap = f"clips,00:00:{3 * damaged - 3:02},00:00:{3 * damaged:02}"
+    assert Path("out.csv.gaps.txt").read_text() == f"source,start,stop\n{gap}\n"
+    qs.count(FINDER, "road.avi", LINE, "out.csv")
+    assert not Path("out.csv.gaps.txt").exists()
 
 
 def test_a_cut_off_clip_counts_what_it_has_and_later_times_hold(caplog):
@@ -136,6 +153,14 @@ def test_a_start_puts_the_intervals_on_the_clock():
     assert Path("a.svg").read_text().startswith("<?xml")
 
 
+def test_each_source_may_have_its_own_start(capsys):
+    write_clips(Path("clips"), traffic(), 60)
+    starts = ["--start", "2026-05-04 06:30", "--start", "2026-05-05"]
+    assert main(["count", "finder", "road.avi", "clips", "--line=48,0,48,96", *starts]) == 0
+    rows = [row.split(",")[:2] for row in capsys.readouterr().out.splitlines()[1::2]]
+    assert rows == [["road.avi", "2026-05-04 06:30:00"], ["clips", "2026-05-05 00:00:00"]]
+
+
 def still_clip(path):
     noise = np.random.default_rng(0).integers(0, 24, (30, 96, 96, 3), np.uint8)
     return write_pictures(path, list(picture([40, 8, 54, 40], size=(96, 96)) // 4 * 3 + noise), 10)
@@ -161,10 +186,9 @@ def test_a_line_outside_any_source_is_an_error_before_the_work(line):
     finder = Watched("log")
     with pytest.raises(ValueError, match=r"is outside the frame of \w+.avi, which is \d+x\d+ pixels"):
         qs.count(finder, [large, "road.avi"], line)
-    assert finder.frames == 0
     with pytest.raises(ValueError, match=r"outside the frame of road\.avi, which is 96x96"):
         qs.count(finder, "road.avi", line)
-    assert finder.frames == 1
+    assert finder.frames == 0
 
 
 @pytest.mark.parametrize(
@@ -179,6 +203,7 @@ def test_a_line_outside_any_source_is_an_error_before_the_work(line):
         ("--every -5min", "a number and a unit"),
         ("--every 0s", "whole seconds"),
         ("--start noon", "a date and time"),
+        ("--start 2026-05-04 --start 2026-05-05", "one for each, not 2 for 1"),
         ("--fps 0", "fps must be above 0"),
         ("--frames ::20", "0.5 frames a second"),
         ("-o out.json", "must end in .csv"),
@@ -208,6 +233,8 @@ def test_clips_among_snapshots_are_not_passed_over(caplog):
 def test_a_drawing_never_joins_the_recording():
     with pytest.raises(ValueError, match="part of the recording"):
         qs.count(FINDER, write_clips(Path("clips"), traffic(), 60), LINE, draw="clips/drawn.mp4")
+    with pytest.raises(ValueError, match="part of the recording"):
+        qs.count(FINDER, write_image(Path("frames/0.png"), picture()).parent, LINE, plot="frames/plot.png")
 
 
 def test_a_name_is_never_a_formula():
@@ -239,7 +266,12 @@ def test_the_plot_shows_each_way_and_leaves_a_gap():
     np.testing.assert_equal(
         [line.get_ydata()[::2] for line in axes.lines], [[1, np.nan, 1, 1], [1, np.nan, 1, 0]]
     )
-    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["$gate, right", "$gate, left"]
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == [
+        "$gate, right",
+        "$gate, left",
+        "no video",
+    ]
+    assert [(patch.get_x(), patch.get_width()) for patch in axes.patches] == [(3, 3)]
 
 
 @pytest.mark.parametrize("command", ["count finder clips --line 48,0,48,96", "detect finder clips"])

@@ -205,6 +205,14 @@ def test_a_camera_is_counted_as_intervals_end_and_on_control_c(serve, tmp_path, 
     assert PASSWORD not in text and (tmp_path / "plot.png").exists()
 
 
+def test_two_cameras_of_one_host_are_told_apart_and_neither_is_starved(serve):
+    url, line = serve(camera(itertools.cycle(range(20)), pause=0.01)), (70, 0, 70, 64)
+    rows = qs.count(WhiteBoxFinder(), [url, url + "2"], line, frames=":5").rows
+    assert [source[-4:] for source in dict.fromkeys(row.source for row in rows)] == [" (1)", " (2)"]
+    with pytest.raises(ValueError, match="one command for each camera"):
+        qs.count(WhiteBoxFinder(), [url, url + "2"], line)
+
+
 def test_a_jpeg_camera_that_sees_no_change_is_not_taken_for_a_file(serve):
     assert list(qs.read_frames(serve(camera([0] * 5)), ":15"))[-1].number == 14
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 import quickspot as qs
 from quickspot.boxes import cover, iou
-from quickspot.camera import movers, stretches
+from quickspot.camera import stretches
 from quickspot.cli import main
+from quickspot.data.formats import is_footage
+from quickspot.movers import find
 from toy_camera import SCENE, SIZE, box_at, boxes_in, footage, picture
 from toy_data import QUICK, QUICK_SELECTORS
 
@@ -94,6 +96,18 @@ def test_a_scene_in_which_nothing_moves_is_refused(tmp_path, nuisance):
         qs.find_movers(film(tmp_path / "a.avi", lambda n: nuisance(SCENE, n) if nuisance else SCENE))
 
 
+def test_a_few_large_blobs_among_many_specks_are_leaves(tmp_path):
+    def glinting(frame):
+        image, random = SCENE.copy(), np.random.default_rng(frame)
+        for side in [7] * 14 + [16] * (frame % 2):
+            x, y = random.integers(60, 180, 2)
+            image[y : y + side, x : x + side] = 255
+        return image
+
+    with pytest.raises(ValueError, match="only stirs in its place"):
+        qs.find_movers(film(tmp_path / "a.avi", glinting, range(80)))
+
+
 def test_a_moving_camera_and_too_few_frames_are_refused(tmp_path, clip):
     def panning(frame):  # of so little contrast that few pixels change much
         return np.roll(traffic(frame) // 5, 2 * frame, axis=1)
@@ -147,6 +161,8 @@ def test_folders_of_clips_and_of_grey_frames(tmp_path):
     (tmp_path / "grey").mkdir()
     for frame in range(LENGTH):
         cv2.imwrite(str(tmp_path / f"grey/{frame}.png"), traffic(frame)[..., 1])
+    (tmp_path / "grey/found.json").write_text('[{"image_id": 1}]')
+    assert is_footage(tmp_path / "grey")
     dataset = qs.find_movers(tmp_path / "grey", frames="4:36", label="flag")
     assert [image.frame for image in dataset.images] == list(range(4, 36))
     assert dataset.label == "flag" and overlaps(dataset).mean() > 0.8
@@ -156,7 +172,7 @@ def test_folders_of_clips_and_of_grey_frames(tmp_path):
 def test_a_long_recording_is_watched_in_stretches(tmp_path, monkeypatch, kind):
     for name, value in {"SHORTEST": 24, "LONGEST": 24, "SAMPLES_EACH": 24, "ROUND_STRETCHES": 2}.items():
         monkeypatch.setattr(stretches, name, value)
-    monkeypatch.setattr(movers, "ENOUGH_OBJECTS", 100)
+    monkeypatch.setattr(find, "ENOUGH_OBJECTS", 100)
 
     def draw(frame):  # dusk falls
         return cv2.convertScaleAbs(traffic(frame), alpha=1 - frame / 400)
@@ -172,8 +188,33 @@ def test_a_long_recording_is_watched_in_stretches(tmp_path, monkeypatch, kind):
     assert overlaps(dataset).mean() > 0.8 and all(image.prepared_flow for image in dataset.images)
     assert "2 stretches" in dataset.notes[0]
 
-    monkeypatch.setattr(movers, "ENOUGH_OBJECTS", 200)
+    monkeypatch.setattr(find, "ENOUGH_OBJECTS", 200)
     assert len(qs.find_movers(source, frames="10:").images) > 80
+
+
+def test_adapting_decodes_only_stretches_of_a_long_recording(tmp_path, monkeypatch, flag_detector):
+    for name, value in {"SHORTEST": 24, "LONGEST": 24, "SAMPLES_EACH": 24, "ROUND_STRETCHES": 2}.items():
+        monkeypatch.setattr(stretches, name, value)
+    for start in (0, 40, 80, 120):
+        film(tmp_path / f"{start}.avi", frames=range(start, start + 40))
+    steps = []
+    adapted = qs.adapt(flag_detector, tmp_path, progress=lambda step, *_: steps.append(step))
+    assert steps.count("Watching") == 48 and "2 stretches" in adapted.notes[0]
+    assert adapted.camera.plane and qs.evaluate(footage(range(50, 70)), adapted).f > 0.95
+
+
+def test_labels_number_the_frames_of_a_folder_of_clips(tmp_path):
+    (clips := tmp_path / "clips").mkdir()
+    files = [film(clips / f"{start}.avi", frames=range(start, start + 5)) for start in (0, 5, 10)]
+    (labels := tmp_path / "gt.txt").write_text("4,1,9,9,20,40,1,-1,-1,-1\n12,1,9,9,20,40,1,-1,-1,-1\n")
+    dataset = qs.read_dataset(labels, source=clips)
+    expected = [frame.image for frame in qs.read_frames(clips, "3:12:8")]
+    labelled = [index for index, image in enumerate(dataset.images) if len(image.boxes)]
+    np.testing.assert_array_equal(list(dataset.pixels(labelled)), expected)
+    assert dataset.files >= set(map(str, files))
+    files[2].unlink()
+    with pytest.raises(ValueError, match="ends after 10 frames, but frame 11 is labelled"):
+        list(dataset.pixels(labelled))
 
 
 @pytest.mark.parametrize(
@@ -190,7 +231,7 @@ def test_other_methods_learn_what_moves(clip, method):
 
 
 def test_large_frames_are_shrunk_and_the_detector_is_not(clip, monkeypatch):
-    monkeypatch.setattr(movers, "MOST_PIXELS", 30_000)
+    monkeypatch.setattr(find, "MOST_PIXELS", 30_000)
     dataset = qs.find_movers(clip)
     assert dataset.full_size == SIZE and dataset.images[0].source.shape == (120, 160, 3)
     detector = qs.train(dataset, replace(TREES, max_height=90))

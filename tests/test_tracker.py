@@ -78,6 +78,17 @@ def test_one_who_is_hidden_while_crossing_counts():
     assert ways([frame() if abs(x - 100) < 28 else frame((x, 100)) for x in range(20, 180, 4)]) == ["right"]
 
 
+@pytest.mark.parametrize(("jump", "expected"), [(0, 1), (500, 0)])
+def test_a_hidden_track_outlives_a_cut_only_if_those_in_view_go_on(jump, expected):
+    tracker, found = _core.Tracker([DOWN_THE_MIDDLE], 0.5), []
+    for number, x in enumerate(range(20, 180, 4)):
+        if x == 88:
+            tracker.cut()
+        other = (300 + x + jump * (x >= 88), 100)
+        found += tracker.advance(*frame(other, *[(x, 100)] * (abs(x - 100) >= 28)), number / 10)
+    assert len(found + tracker.finish()) == expected
+
+
 def test_doubtful_boxes_continue_a_track_and_start_none():
     assert ways([frame((x, 100), confidence=0.9 if x < 90 else 0.3) for x in range(20, 130, 4)]) == ["right"]
     assert ways([frame((x, 100), confidence=0.3) for x in range(20, 130, 4)]) == []

@@ -11,9 +11,8 @@ if TYPE_CHECKING:
     from . import features, keypoints
     from .camera.adapt import adapt
     from .camera.flow import optical_flow
-    from .camera.movers import find_movers
     from .counting.count import count
-    from .counting.table import Count, Counts
+    from .counting.table import Count, Counts, Gap
     from .data.annotations import read_dataset
     from .data.dataset import Dataset, LabelledImage, Scoring
     from .data.drawing import draw
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from .detector import Detector, Stream, load
     from .evaluation.evaluate import Evaluation, evaluate
     from .jobs.executors import dask_executor
+    from .movers.find import find_movers
     from .report import plots
     from .report.inspect import Inspection, inspect
     from .running import detect_sources, detect_to_files
@@ -46,6 +46,7 @@ __all__ = [
     "Detector",
     "Evaluation",
     "Frame",
+    "Gap",
     "Inspection",
     "LabelledImage",
     "OnlineSelectors",
@@ -83,9 +84,9 @@ __all__ = [
 _NAMES_IN = {
     ".camera.adapt": ("adapt",),
     ".camera.flow": ("optical_flow",),
-    ".camera.movers": ("find_movers",),
+    ".movers.find": ("find_movers",),
     ".counting.count": ("count",),
-    ".counting.table": ("Count", "Counts"),
+    ".counting.table": ("Count", "Counts", "Gap"),
     ".data.annotations": ("read_dataset",),
     ".data.dataset": ("Dataset", "LabelledImage", "Scoring"),
     ".data.drawing": ("draw",),

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .data import drawing
+from .data import pictures
 from .data.atomic import check_output
 from .data.frame_range import FrameRange, frame_slice
 from .data.paths import PathLike
@@ -77,7 +77,7 @@ def detect_to_files(
             raise ValueError(f"MOT text holds one video or folder, not {len(sources)}; use .csv or .json")
         check_output(output, files_of(sources))
     if draw is not None:
-        drawing.check_drawing(draw, sources, chosen)
+        pictures.check_drawing(draw, sources, chosen)
     if masks is not None:
         _check_masks(masks, detector, sources, draw)
 
@@ -92,14 +92,17 @@ def detect_to_files(
         on_error=on_error,
         progress=progress,
     )
+    if draw is not None or masks is not None:
+        from .data import drawing
+
     done = detections = 0
     with job, ExitStack() as stack:
         results = job.results()
         # Files are opened only once there is a result, so that a mistyped source costs no earlier output.
         if (first := next(results, None)) is None:
             return Totals(0, 0)
-        save = None if draw is None else stack.enter_context(drawing.saving_pictures(draw, job.spare))
-        save_masks = None if masks is None else drawing.folder_saver(Path(masks), lossless=True)
+        save = None if draw is None else stack.enter_context(pictures.saving_pictures(draw, job.spare))
+        save_masks = None if masks is None else pictures.folder_saver(Path(masks), lossless=True)
         writer = stack.enter_context(writing_results(output, job.spare))
         flush_due, flush_seconds = 0.0, 0 if job.is_live or on_frame else FLUSH_SECONDS
         for frame, found in chain([first], results):
@@ -127,4 +130,4 @@ def _check_masks(
         raise ValueError(
             f"masks and drawings would overwrite each other in {folder}; give each its own folder"
         )
-    drawing.check_picture_folder(folder, sources)
+    pictures.check_picture_folder(folder, sources)

@@ -46,10 +46,11 @@ def adapt(
     from ..training.scenes import Scenes
     from .calibration_file import read_calibration
     from .correction import SETTINGS, with_correction, without_correction
-    from .footage import backgrounds, frame_size, sample_dataset, sample_source
+    from .footage import backgrounds, frame_size, sample_dataset
     from .haste import hastened
     from .new_ground import on_new_ground
     from .self_labelling import sightings, usual_score
+    from .stretches import sample_recording
     from .viewing import camera_for, for_frames_of, read_region
 
     if not isinstance(detector, Detector):
@@ -71,7 +72,7 @@ def adapt(
     lens = None if calibration is None else read_calibration(calibration)
     flow = detector.camera.flow if detector.camera else None
     if annotations is None:
-        footage = sample_source(source, frames, report, flow)
+        footage = sample_recording(source, frames, report, flow)
     else:
         footage = sample_dataset(
             read_dataset(annotations, source=str(source), label=label, frames=frames), report, flow

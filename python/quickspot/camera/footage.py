@@ -62,7 +62,7 @@ def sample_frames(
             if flow and frame.previous is not None:
                 motion = frame_flow(flow, image, prepare(frame.previous))
             kept.append(LabelledImage(image, frame=frame.number, prepared_flow=motion))
-            if len(kept) > most_frames(image):
+            if len(kept) > most_frames(image.nbytes):
                 kept, step = kept[::2], 2 * step
         report("Watching", index + 1, 0)
     return kept
@@ -78,7 +78,7 @@ def sample_dataset(dataset: Dataset, report: Progress, flow: str | None = None) 
         )
         + 1
     )
-    most = most_frames(next(dataset.pixels([0])))
+    most = most_frames(next(dataset.pixels([0])).nbytes)
     has_boxes = np.array([len(image.boxes) > 0 for image in dataset.images[:count]])
     labelled, empty = np.flatnonzero(has_boxes), np.flatnonzero(~has_boxes)
     # Frames with boxes come first, however rare they are.
@@ -139,8 +139,8 @@ def _frames(footage: Dataset) -> list[Image]:
     ]
 
 
-def most_frames(example: Image) -> int:
-    return max(MEDIAN_OF, min(MOST_FRAMES, MOST_BYTES // example.nbytes))
+def most_frames(bytes_each: int) -> int:
+    return max(MEDIAN_OF, min(MOST_FRAMES, MOST_BYTES // bytes_each))
 
 
 def median_image(images: Sequence[Image]) -> Image:

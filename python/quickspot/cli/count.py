@@ -33,7 +33,8 @@ def count(
     ] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Counts over time: .png, .svg or .pdf.")] = None,
     start: Annotated[
-        str | None, Option(metavar="TIME", help="When the first frame was taken: '2026-05-04 06:30'.")
+        list[str] | None,
+        Option(metavar="TIME", help="The first frame's: '2026-05-04 06:30'. Once, or once for each source."),
     ] = None,
     fps: Annotated[
         float | None, Option(metavar="N", help="Frames a second, for images or a video that misstates it.")

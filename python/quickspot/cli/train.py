@@ -45,11 +45,11 @@ def train(
     ] = None,
 ) -> None:
     """Train a detector from labelled boxes, or from what moves before a fixed camera."""
-    from ..camera.movers import check_fixed_camera
     from ..data.annotations import add_negatives
     from ..data.formats import is_footage
     from ..data.image_file import write_image
     from ..data.sources import files_of
+    from ..movers.find import check_fixed_camera
     from ..settings import ShapeMethod, parse_settings
 
     named = {"features": features, "mirror": "false" if no_mirror else None, "rotate": rotate}

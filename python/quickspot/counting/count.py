@@ -2,26 +2,35 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..data import drawing
+from ..data import pictures
 from ..data.atomic import check_output
 from ..data.frame_range import FrameRange, frame_slice
 from ..data.paths import PathLike, clips_and_images, clips_in, is_image, suffix_of
-from ..data.sources import ErrorHandler, Source, files_of, frames_of, is_live, listed
+from ..data.sources import (
+    ErrorHandler,
+    Source,
+    check_outside_recordings,
+    files_of,
+    frames_of,
+    is_live,
+    listed,
+    source_name,
+)
 from ..detector import DEFAULT_CONFIDENCE, Detector
 from ..jobs.job import Job
 from ..jobs.meter import Progress
 from ..jobs.pieces import Ending
 from ..jobs.work import Work
-from .counter import RecordingCounter, Rules
+from .counter import Origin, RecordingCounter, Rules
 from .lines import Line, Lines, lines_of
-from .table import Count, Counts, TableWriter
-from .times import interval_seconds, moment
+from .table import Counts, TableWriter
+from .times import Moment, interval_seconds, moment
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -39,7 +48,7 @@ def count(
     output: PathLike | TextIO | None = None,
     *,
     every: str | float | timedelta = "15min",
-    start: str | datetime | None = None,
+    start: Moment | Sequence[Moment] | None = None,
     fps: float | None = None,
     draw: PathLike | None = None,
     plot: PathLike | None = None,
@@ -57,19 +66,18 @@ def count(
     pixels; give one, a list, or a dict by name. An object crosses where the middle of its box's bottom does.
 
     The table is also written as CSV to `output`, a path or an open file, and plotted to `plot`. `start` is
-    the date and time of the first frame, and `fps` replaces the source's frame rate. The other arguments are
-    as in `detect_to_files`.
+    the date and time of the first frame: one for all sources, or one for each. `fps` replaces the sources'
+    frame rate. The other arguments are as in `detect_to_files`.
     """
     sources, chosen = listed(sources), frame_slice(frames)
-    began = None if start is None else moment(start)
-    rules = Rules(lines_of(lines), interval_seconds(every), min_confidence, chosen.step or 1, fps, began)
+    origins = _origins(sources, start, chosen)
+    rules = Rules(lines_of(lines), interval_seconds(every), min_confidence, chosen.step or 1, fps)
     path = output if isinstance(output, str | os.PathLike) else None
     options: dict[str, Any] = {"min_height": min_height, "max_height": max_height}
     detector.stream(min_confidence=min_confidence, **options)
     _check_sources(sources, fps)
     _check_outputs(sources, chosen, path, draw, plot)
-    if len(sources) > 1 or executor is not None:
-        _check_lines(sources, rules.lines)
+    _check_lines(sources, rules.lines)
 
     options["min_confidence"] = DOUBTFUL_SHARE * min_confidence
     job = Job(
@@ -85,7 +93,7 @@ def count(
     with job:
         try:
             with table:
-                _count_recordings(job, rules, draw, table.add)
+                _count_recordings(job, rules, origins, draw, table)
         except KeyboardInterrupt:
             if job.is_live:  # that is how such a job ends
                 _plot(table.counts, plot)
@@ -95,13 +103,13 @@ def count(
 
 
 def _count_recordings(
-    job: Job, rules: Rules, draw: PathLike | None, write: Callable[[list[Count]], None]
+    job: Job, rules: Rules, origins: Sequence[Origin], draw: PathLike | None, table: TableWriter
 ) -> None:
     still, has_any_motion = [], job.is_live
     with ExitStack() as stack:
         save = overlay = None
-        for recording in job.recordings:
-            counter = RecordingCounter(recording, rules)
+        for recording, origin in zip(job.recordings, origins, strict=True):
+            counter = RecordingCounter(recording, rules, origin)
             if draw is not None:
                 from .overlay import Overlay
 
@@ -112,15 +120,16 @@ def _count_recordings(
                         counter.end_piece(item)
                         continue
                     if ended := counter.advance(*item):
-                        write(ended)
+                        table.add(ended)
                     if overlay and draw is not None:
-                        save = save or stack.enter_context(drawing.saving_pictures(draw, job.spare))
+                        save = save or stack.enter_context(pictures.saving_pictures(draw, job.spare))
                         save(item[0], overlay.draw(item[0].image))
             finally:
-                write(counter.finish())
+                table.add(counter.finish())
+                table.gaps += counter.gaps
             has_any_motion |= counter.has_moved
             if counter.size and not counter.has_moved:
-                still.append(counter.source)
+                still.append(origin.name)
         # A quiet night among other recordings is a true zero. A whole job of nothing is a wrong file, or a
         # frozen camera.
         if still and not has_any_motion:
@@ -136,6 +145,26 @@ def _plot(counts: Counts, path: PathLike | None) -> None:
         from ..report.counts import save_plot
 
         save_plot(counts, path)
+
+
+def _origins(
+    sources: Sequence[Source], start: Moment | Sequence[Moment] | None, frames: slice
+) -> list[Origin]:
+    given = list(start) if isinstance(start, list | tuple) else [start]
+    if len(given) not in (1, len(sources)):
+        raise ValueError(
+            f"give one start for all sources or one for each, not {len(given)} for {len(sources)}"
+        )
+    names = list(map(source_name, sources))
+    return [
+        Origin(
+            # A URL is named by its host alone, and one recorder serves several cameras.
+            name if names.count(name) == 1 else f"{name} ({names[: index + 1].count(name)})",
+            None if given == [None] else moment(given[index % len(given)]),
+            must_end=frames.stop is None and index + 1 < len(sources),
+        )
+        for index, name in enumerate(names)
+    ]
 
 
 def _check_sources(sources: Sequence[Source], fps: float | None) -> None:
@@ -166,11 +195,12 @@ def _check_outputs(
             raise ValueError(f"counts are written as CSV, so {output} must end in .csv")
         check_output(output, files_of(sources))
     if draw is not None:
-        drawing.check_drawing(draw, sources, frames)
+        pictures.check_drawing(draw, sources, frames)
     if plot is not None:
         from ..report.counts import check_plot
 
         check_plot(plot, files_of(sources))
+        check_outside_recordings(plot, sources)
         if draw is not None and Path(draw).resolve() == Path(plot).resolve():
             raise ValueError(f"the plot and the drawing would overwrite each other in {plot}")
 

@@ -8,13 +8,12 @@ from datetime import datetime
 import numpy as np
 
 from .. import _core
-from ..data.paths import public_url
-from ..data.sources import Frame, is_live
+from ..data.sources import Frame
 from ..data.video import FALLBACK_FPS
 from ..detections import Detections
 from ..jobs.pieces import Ending, Recording
 from .lines import Line
-from .table import Count
+from .table import Count, Gap
 from .tally import Tally
 from .timeline import Timeline
 from .times import time_text
@@ -36,20 +35,28 @@ class Rules:
     min_confidence: float
     step: int
     fps: float | None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A source's name in the table and the time of its first frame. It `must_end` if others wait for it."""
+
+    name: str
     start: datetime | None
+    must_end: bool
 
 
 class RecordingCounter:
-    def __init__(self, recording: Recording, rules: Rules) -> None:
-        self._rules, self._timeline = rules, Timeline(recording, rules.fps, rules.step)
-        self._is_live = is_live(recording.source)
-        self.source = public_url(str(recording.source)) if self._is_live else str(recording.source)
-        self.tally = Tally(self.source, rules.lines, rules.every, rules.start)
+    def __init__(self, recording: Recording, rules: Rules, origin: Origin) -> None:
+        self._rules, self._origin, self._name = rules, origin, origin.name
+        self._timeline = Timeline(recording, rules.fps, rules.step)
+        self.tally = Tally(origin.name, rules.lines, rules.every, origin.start)
         self.tracker = _core.Tracker([], rules.min_confidence)
         # The first frame's width and height, which the lines are given in.
         self.size: tuple[int, int] | None = None
         self.seconds = 0.0
         self.has_moved = False
+        self.gaps: list[Gap] = []
         self._is_after_gap = True
 
     def advance(self, frame: Frame, found: Detections) -> list[Count]:
@@ -73,6 +80,8 @@ class RecordingCounter:
         self.has_moved |= ending.has_moved
         if missing := self._timeline.end_piece(ending):
             self._miss(*missing)
+        elif self._timeline.has_clips:
+            self.tracker.cut()
 
     def finish(self) -> list[Count]:
         self.tally.add(self.tracker.finish())
@@ -81,25 +90,29 @@ class RecordingCounter:
 
     def _begin(self, frame: Frame, size: tuple[int, int]) -> None:
         rules = self._rules
-        if self._is_live:
-            self.source = frame.source
-            began = rules.start if frame.arrival is None else datetime.now()
-            self.tally = Tally(self.source, rules.lines, rules.every, began)
+        if frame.arrival is not None:
+            if self._origin.must_end:
+                raise ValueError(
+                    f"{self._name} is live and never ends, so the sources after it would not be counted; "
+                    "run one command for each camera"
+                )
+            self.tally = Tally(self._name, rules.lines, rules.every, datetime.now())
         self.tracker = _core.Tracker(
-            [line.in_frame(size, self.source) for line in rules.lines], rules.min_confidence
+            [line.in_frame(size, self._name) for line in rules.lines], rules.min_confidence
         )
         if frame.arrival is None and (rate := self._timeline.picked_rate(frame)) < LEAST_RATE:
             raise ValueError(
-                f"{self.source} gives {rate:.2g} frames a second, and following objects needs {LEAST_RATE:g}"
+                f"{self._name} gives {rate:.2g} frames a second, and following objects needs {LEAST_RATE:g}"
             )
         if frame.fps is None and rules.fps is None:
-            log.warning("note: %s is taken to have %g images a second; see --fps", self.source, FALLBACK_FPS)
+            log.warning("note: %s is taken to have %g images a second; see --fps", self._name, FALLBACK_FPS)
 
     def _miss(self, start: float, stop: float) -> None:
         self.tally.add(self.tracker.finish())
         self.tally.miss(start, stop)
         self._is_after_gap = True
-        times = (time_text(self.tally.time_at(seconds)) for seconds in (start, stop))
+        self.gaps.append(gap := Gap(self._name, self.tally.time_at(start), self.tally.time_at(stop)))
+        times = time_text(gap.start), time_text(gap.stop)
         log.warning(
-            "note: %s has no video from %s to about %s, so nothing is counted then", self.source, *times
+            "note: %s has no video from %s to about %s, so nothing is counted then", self._name, *times
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, Self, TextIO
 
 from ..data.atomic import replacing
@@ -13,6 +14,8 @@ from ..data.result_writers import csv_row, growing_text, source_cell, text_cell
 from .times import time_text
 
 COLUMNS = ("source", "start", "line", "direction", "count")
+# The table's columns are fixed, so the video that is missing from it is listed in a file beside it.
+GAP_COLUMNS, GAPS_SUFFIX = ("source", "start", "stop"), ".gaps.txt"
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,21 @@ class Count:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A stretch of a source that has no video, as where a clip is damaged."""
+
+    source: str
+    start: timedelta | datetime
+    stop: timedelta | datetime
+
+
+@dataclass(frozen=True)
 class Counts:
     """What `count` returns. `pandas.DataFrame(counts.rows)` makes a data frame of it."""
 
     rows: tuple[Count, ...]
     every: timedelta
+    gaps: tuple[Gap, ...] = ()
 
     @property
     def totals(self) -> dict[tuple[str, str], int]:
@@ -59,11 +72,13 @@ class TableWriter:
         self._file: TextIO | None = None if isinstance(output, str | os.PathLike) else output
         self._every, self._as_rows_come = every, as_rows_come
         self._rows: list[Count] = []
+        self.gaps: list[Gap] = []
         self._opened = ExitStack()
+        self._is_new = self._path is not None and not Path(self._path).exists()
 
     @property
     def counts(self) -> Counts:
-        return Counts(tuple(self._rows), self._every)
+        return Counts(tuple(self._rows), self._every, tuple(self.gaps))
 
     def add(self, rows: Sequence[Count]) -> None:
         is_first = not self._rows
@@ -78,18 +93,32 @@ class TableWriter:
 
     def __exit__(self, kind: type[BaseException] | None, *details: Any) -> None:
         self._opened.__exit__(kind, *details)
-        if kind or self._as_rows_come or not self._rows:
+        if not self._rows or (kind and not (self._as_rows_come and self._is_new)):
             return
-        text = _csv_text(self._rows, with_header=True)
-        self._print(text)
+        if not self._as_rows_come:
+            self._print(text := _csv_text(self._rows, with_header=True))
+            if self._path is not None:
+                _write(self._path, text)
         if self._path is not None:
-            with replacing(self._path) as temporary:
-                temporary.write_bytes(text.encode(errors="backslashreplace"))
+            _write_gaps(Path(f"{os.fspath(self._path)}{GAPS_SUFFIX}"), self.gaps)
 
     def _print(self, text: str) -> None:
         if self._file:
             self._file.write(text)
             self._file.flush()
+
+
+def _write(path: PathLike, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode(errors="backslashreplace"))
+
+
+def _write_gaps(path: Path, gaps: Sequence[Gap]) -> None:
+    if not gaps:
+        path.unlink(missing_ok=True)  # it was an earlier table's
+        return
+    cells = ((source_cell(gap.source), time_text(gap.start), time_text(gap.stop)) for gap in gaps)
+    _write(path, "".join(map(csv_row, [GAP_COLUMNS, *cells])))
 
 
 def _csv_text(rows: Sequence[Count], with_header: bool) -> str:

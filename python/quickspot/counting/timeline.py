@@ -1,9 +1,7 @@
 """When each frame of a recording was taken, and which stretches of it are missing."""
 
-from contextlib import suppress
-
 from ..data.sources import LEAST_OF_STATED, Frame
-from ..data.video import FALLBACK_FPS, Video
+from ..data.video import FALLBACK_FPS, stated
 from ..jobs.pieces import Clip, Ending, Recording
 
 
@@ -17,6 +15,10 @@ class Timeline:
         self._clip_start = self._usual_length = 0.0
         self._ended = 0
         self._first_arrival: float | None = None
+
+    @property
+    def has_clips(self) -> bool:
+        return bool(self._clips)
 
     def picked_rate(self, frame: Frame) -> float:
         return frame.fps if frame.fps and not self._fps else (self._fps or FALLBACK_FPS) / self._step
@@ -48,7 +50,5 @@ class Timeline:
         return (start + seen, start + length) if length > seen else None
 
     def _next_stated_length(self) -> float:
-        for clip in self._clips[self._ended :]:
-            with suppress(OSError, ValueError), Video.from_file(clip) as video:
-                return (video.stated_length or 0) / (self._fps or video.fps)
-        return 0
+        claims = (claim for claim in map(stated, self._clips[self._ended :]) if claim.length)
+        return next((claim.length / (self._fps or claim.fps) for claim in claims), 0)

@@ -13,6 +13,8 @@ SECONDS_IN = {
 }
 LONGEST = 366 * 86400
 
+Moment = str | datetime
+
 
 def interval_seconds(every: str | float | timedelta) -> int:
     """
@@ -41,10 +43,10 @@ def _typed_seconds(every: str) -> float:
     return sum(float(number or 1) * SECONDS_IN[unit] for number, unit in parts)
 
 
-def moment(start: str | datetime) -> datetime:
+def moment(start: object) -> datetime:
     try:
-        return start if isinstance(start, datetime) else datetime.fromisoformat(start.strip())
-    except (ValueError, AttributeError):
+        return start if isinstance(start, datetime) else datetime.fromisoformat(str(start).strip())
+    except ValueError:
         raise ValueError(
             f"the start must be a date and time such as '2026-05-04 06:30', not {start!r}"
         ) from None
@@ -60,3 +62,13 @@ def time_text(start: timedelta | datetime) -> str:
         return start.isoformat(" ", "seconds")
     minutes, seconds = divmod(round(start.total_seconds()), 60)
     return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+
+
+def length_text(length: timedelta) -> str:
+    """
+    >>> [length_text(timedelta(seconds=seconds)) for seconds in (90, 900, 86400)]
+    ['90 s', '15 min', '24 h']
+    """
+    seconds = round(length.total_seconds())
+    unit = next(unit for unit in ("h", "min", "s") if seconds % SECONDS_IN[unit] == 0)
+    return f"{seconds // SECONDS_IN[unit]} {unit}"

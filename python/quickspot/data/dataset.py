@@ -12,7 +12,7 @@ from .. import _core
 from ..boxes import Boxes
 from ..images import Image, grey_or_bgr
 from .image_file import UnreadableImage, read_image
-from .paths import is_image
+from .paths import clips_in, is_image
 from .read_ahead import read_ahead
 from .video import Video
 
@@ -28,7 +28,7 @@ def no_boxes() -> Boxes:
 class LabelledImage:
     """One image or video frame with its boxes, in pixel-edge coordinates.
 
-    `source` is the image file, the video that holds `frame`, or the pixels themselves. `ignore` marks
+    `source` is the image file, the video or folder of clips that holds `frame`, or the pixels. `ignore` marks
     regions that are neither object nor background. `size` is (width, height) where the labels state it.
     `id` is what COCO results call the image. `flow` is your own optical flow for it, shaped (H, W, 2), or
     a function that returns that when it is needed. The shape methods take the objects' outlines from `mask`,
@@ -106,7 +106,9 @@ class Dataset:
     def files(self) -> set[str]:
         """The image, video and mask files that it reads."""
         paths = (path for image in self.images for path in (image.source, image.mask))
-        return {path for path in paths if isinstance(path, str)} - {UNKNOWN_SOURCE}
+        named = {path for path in paths if isinstance(path, str)} - {UNKNOWN_SOURCE}
+        videos = named.intersection(image.video for image in self.images)
+        return named | {str(clip) for video in videos for clip in clips_in(video)}
 
     def pixels(self, indices: Sequence[int]) -> Iterator[Image]:
         """The decoded images at `indices`, which must ascend: grey (H, W) or BGR (H, W, 3)."""
@@ -181,15 +183,17 @@ def _decode_frames(path: str, images: Sequence[LabelledImage]) -> Generator[Imag
         wanted.setdefault(image.frame or 0, []).append(image)
     if [image.frame for image in images] != sorted(image.frame or 0 for image in images):
         raise ValueError(f"the frames of {path} must be listed in time order")
-    stop = max(wanted) + 1
-    with Video.from_file(path) as video:
-        for frame in video.read(wanted, stop):
-            if frame is None:
-                yield None
-            else:
-                yield from (_of_stated_size(frame[1], image) for image in wanted[frame[0]])
-        if video.decoded < stop:
-            raise ValueError(f"{path} ends after {video.decoded} frames, but frame {stop - 1} is labelled")
+    first, stop = 0, max(wanted) + 1
+    for clip in clips_in(path) or [Path(path)]:
+        with Video.from_file(clip) as video:
+            for frame in video.read({number - first for number in wanted}, stop - first):
+                if frame is None:
+                    yield None
+                else:
+                    yield from (_of_stated_size(frame[1], image) for image in wanted[first + frame[0]])
+        if (first := first + video.decoded) >= stop:
+            return
+    raise ValueError(f"{path} ends after {first} frames, but frame {stop - 1} is labelled")
 
 
 def _size(pixels: Image) -> tuple[int, int]:

@@ -1,30 +1,20 @@
-"""Detections drawn on their frames, and saved as an image, a folder of images or a video."""
+"""Detections drawn on their frames."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import chain, count
-from pathlib import Path
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ..detections import Detections
 from ..images import AnyImage, Image, grey_or_bgr
-from .atomic import check_not_an_input, check_output, growing
-from .containers import is_cut_off
-from .frame_range import ENDLESS
-from .image_file import write_image
-from .paths import PathLike, clips_in, is_image, is_video, suffix_of
-from .sources import Frame, Source, files_of
-from .video import FALLBACK_FPS, Video
+from ..opencv import cv2
 
-# Codecs that OpenCV's wheels can encode on every system; H.264 is not among them.
-CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 BOX_COLOUR, TEXT_COLOUR = (60, 230, 80), (0, 0, 0)
 MASK_COLOURS = ((255, 160, 0), (0, 140, 255), (220, 60, 220), (0, 230, 230), (70, 70, 255), (200, 255, 90))
+# Smooth text is slow to draw, and there are only so many confidences.
+LABELS_KEPT = 256
 
 Colour = tuple[int, int, int]
-Saver = Callable[[Frame, Image], None]
 
 
 def draw(image: AnyImage, found: Detections, *, rgb: bool = False) -> Image:
@@ -36,9 +26,9 @@ def draw(image: AnyImage, found: Detections, *, rgb: bool = False) -> Image:
         if part.shape[:2] != region.pixels.shape:
             raise ValueError("the masks do not fit this image: they were found in a larger one")
         part[region.pixels] = part[region.pixels] // 2 + colour // 2
-    boxes = found.xyxy.round().astype(int).tolist()
-    for box, confidence in zip(boxes[::-1], found.confidence[::-1], strict=True):  # best on top
-        draw_box(canvas, box, f"{confidence:.2f}", BOX_COLOUR)
+    boxes, zoom = found.xyxy.round().astype(int).tolist(), zoom_of(canvas)
+    for box, confidence in zip(boxes[::-1], found.confidence.tolist()[::-1], strict=True):  # best on top
+        draw_box(canvas, box, f"{confidence:.2f}", BOX_COLOUR, zoom)
     return grey_or_bgr(canvas, rgb)
 
 
@@ -47,25 +37,32 @@ def zoom_of(canvas: Image) -> float:
     return max(1.0, int(max(canvas.shape[:2])) / 800)
 
 
-def draw_box(canvas: Image, box: Sequence[int], text: str, colour: Colour) -> None:
-    from ..opencv import cv2
-
+def draw_box(canvas: Image, box: Sequence[int], text: str, colour: Colour, zoom: float) -> None:
     x1, y1, x2, y2 = box
-    cv2.rectangle(canvas, (x1, y1), (x2 - 1, y2 - 1), colour, round(zoom_of(canvas)) + 1)
-    draw_label(canvas, (x1 - 1, y1), text, colour)
+    # OpenCV's thick lines are polygons with round ends, and many times slower than thin ones.
+    width = round(zoom) + 1
+    for out in range(1 - width // 2 - width % 2, width // 2 + 1):
+        cv2.rectangle(canvas, (x1 - out, y1 - out), (x2 - 1 + out, y2 - 1 + out), colour, 1, cv2.LINE_4)
+    draw_label(canvas, (x1 - width // 2, y1), text, colour, zoom)
 
 
-def draw_label(canvas: Image, corner: Sequence[int], text: str, colour: Colour) -> int:
+def draw_label(canvas: Image, corner: Sequence[int], text: str, colour: Colour, zoom: float) -> int:
     """Text on a patch of `colour` with this bottom left `corner`, moved into view. Returns its height."""
-    from ..opencv import cv2
+    label = _label(text, colour, zoom)
+    height, width = label.shape[:2]
+    left, top = max(corner[0], 0), max(corner[1] - height, 0)
+    part = canvas[top : top + height, left : left + width]
+    part[...] = label[: part.shape[0], : part.shape[1]]
+    return len(label)
 
-    zoom = zoom_of(canvas)
+
+@lru_cache(LABELS_KEPT)
+def _label(text: str, colour: Colour, zoom: float) -> Image:
     font, font_scale, thickness = cv2.FONT_HERSHEY_SIMPLEX, 0.4 * zoom, round(zoom)
     (width, height), _ = cv2.getTextSize(text, font, font_scale, thickness)
-    left, bottom = max(corner[0], 0), max(corner[1], height + 4)
-    cv2.rectangle(canvas, (left, bottom - height - 4), (left + width + 2, bottom), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (left + 1, bottom - 2), font, font_scale, TEXT_COLOUR, thickness, cv2.LINE_AA)
-    return height + 4
+    label = np.full((height + 5, width + 3, 3), colour, np.uint8)
+    cv2.putText(label, text, (1, height + 2), font, font_scale, TEXT_COLOUR, thickness, cv2.LINE_AA)
+    return label
 
 
 def mask_picture(found: Detections) -> Image:
@@ -74,116 +71,3 @@ def mask_picture(found: Detections) -> Image:
     for rank, region in reversed(list(enumerate(found.regions or ()))):
         picture[region.window][region.pixels] = max(255 - rank, 1)
     return picture
-
-
-def names_folder(path: PathLike) -> bool:
-    """Whether pictures saved to `path` go into a folder, rather than one image or video file."""
-    if Path(path).is_dir() or not suffix_of(path) or os.fspath(path).endswith(("/", os.sep)):
-        return True
-    if is_image(path) or suffix_of(path) in CODECS:
-        return False
-    raise ValueError(f"{path} must be an image, a video ({', '.join(CODECS)}) or a folder (end it with /)")
-
-
-def check_picture_folder(path: PathLike, sources: Sequence[Source]) -> None:
-    if Path(path).is_file():
-        raise NotADirectoryError(f"cannot draw into {path}: it is a file, not a folder")
-    # Pictures take their sources' names.
-    check_not_an_input(path, {file.resolve().parent for file in files_of(sources) if is_image(file)})
-    _check_outside_recordings(path, Path(path), sources)
-
-
-def check_drawing(path: PathLike, sources: Sequence[Source], frames: slice) -> None:
-    """Fails before the work if `saving_pictures` could not hold these frames, or would harm a source."""
-    if names_folder(path):
-        check_picture_folder(path, sources)
-        return
-    check_output(path, files_of(sources))
-    if is_video(path):
-        _check_outside_recordings(path, Path(path).resolve().parent, sources)
-    one_frame = len(sources) == 1 and (is_image(str(sources[0])) or len(range(ENDLESS)[frames]) == 1)
-    if is_image(path) and not one_frame:
-        raise ValueError(f"{path} can hold one frame only; draw to a folder or a video, or pick one frame")
-
-
-def _check_outside_recordings(path: PathLike, folder: Path, sources: Sequence[Source]) -> None:
-    if any(Path(str(source)).resolve() == folder.resolve() for source in sources) and clips_in(folder):
-        raise ValueError(f"{path} would become a part of the recording that is read; draw outside its folder")
-
-
-@contextmanager
-def saving_pictures(path: PathLike, spare: Path | None = None) -> Iterator[Saver]:
-    """A function that saves a frame's picture to the image, folder or video `path`."""
-    if names_folder(path):
-        yield folder_saver(Path(path))
-    elif is_image(path):
-        yield lambda _, picture: write_image(path, picture)
-    else:
-        with growing(path, spare) as place, _video_saver(place) as save:
-            yield save
-
-
-def folder_saver(folder: Path, lossless: bool = False) -> Saver:
-    folder.mkdir(parents=True, exist_ok=True)
-    taken: set[str] = set()
-
-    def save(frame: Frame, picture: Image) -> None:
-        source = Path(frame.source.replace(":", "-"))
-        stem = source.stem if frame.fps is None else f"{source.stem}-{frame.number - frame.clip_start:06}"
-        # Lossless stills stay so; not every format that is read can hold colour or be written.
-        kept = source.suffix.lower() in (".jpg", ".jpeg", ".png")
-        suffix = source.suffix if kept else ".png" if frame.fps is None else ".jpg"
-        suffix = ".png" if lossless else suffix
-        names = chain([stem + suffix], (f"{stem}-{copy}{suffix}" for copy in count(2)))
-        name = next(name for name in names if name.casefold() not in taken)
-        taken.add(name.casefold())
-        write_image(folder / name, picture)
-
-    return save
-
-
-@contextmanager
-def _video_saver(path: Path) -> Iterator[Saver]:
-    from ..opencv import cv2
-
-    writer = cv2.VideoWriter()
-    size, written = (0, 0), 0
-
-    def save(frame: Frame, picture: Image) -> None:
-        nonlocal size, written
-        if not writer.isOpened():
-            size = (picture.shape[1] + picture.shape[1] % 2, picture.shape[0] + picture.shape[0] % 2)
-            codec = cv2.VideoWriter.fourcc(*CODECS[suffix_of(path)])
-            fps = max(1.0, round(frame.fps or FALLBACK_FPS, 2))
-            if not writer.open(os.fsencode(path.absolute()).decode(), cv2.CAP_FFMPEG, codec, fps, size):
-                raise OSError(f"cannot write {path}: OpenCV cannot encode it; try .avi or a folder")
-        writer.write(_fitted(picture, size))
-        written += 1
-
-    try:
-        yield save
-    finally:
-        writer.release()
-    if written and not _holds(path, written):
-        raise OSError(f"cannot write {path}: frames were lost, so the disk may be full")
-
-
-def _holds(path: Path, frames: int) -> bool:
-    """OpenCV's writer reports no failure."""
-    with suppress(ValueError), Video.from_file(path) as video:
-        return not is_cut_off(path) and (video.stated_length or 0) >= frames - 1
-    return False
-
-
-def _fitted(picture: Image, size: tuple[int, int]) -> Image:
-    """`picture` shrunk and padded to `size`: a video writer silently drops frames of any other."""
-    from ..opencv import cv2
-
-    height, width = picture.shape[:2]
-    if (width, height) == size:
-        return picture
-    scale = min(size[0] / width, size[1] / height, 1)
-    width, height = max(1, round(width * scale)), max(1, round(height * scale))
-    canvas = np.zeros((size[1], size[0], 3), np.uint8)
-    canvas[:height, :width] = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
-    return canvas

@@ -138,7 +138,8 @@ def _annotations_in(folder: Path, is_given: bool) -> list[tuple[Path, Reader]]:
         (file, reader)
         for file, reader in readers
         if reader in (read_coco, read_cvml, read_idl, read_info) or file.name.lower() == "gt.txt"
-        if reader
+        # A JSON list is detections, perhaps an earlier run's.
+        if reader and not (reader is read_coco and _opening(file).lstrip().startswith("["))
     ]
     if is_given and subfolder(folder, "pos") and not any(reader is read_info for _, reader in found):
         return [(folder, read_patches)]

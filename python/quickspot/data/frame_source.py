@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .dataset import UNKNOWN_SOURCE
-from .paths import images_in
+from .paths import clips_in, images_in
 
 
 def frame_sources(source: Path | None, frames: Sequence[int]) -> list[str]:
-    """The `LabelledImage.source` of each of `frames`: the video, or the frame's file in the folder."""
-    if source is None or not source.is_dir():
+    """The `LabelledImage.source` of each of `frames`: the video or folder of clips, or the frame's file."""
+    if source is None or not source.is_dir() or clips_in(source):
         return [str(source or UNKNOWN_SOURCE)] * len(frames)
     files = images_in(source)
     if frames and max(frames) >= len(files):

@@ -42,11 +42,11 @@ def visible_entries(folder: PathLike) -> list[Path]:
     return sorted(entries, key=lambda path: natural_order(path.name))
 
 
-def images_in(folder: PathLike) -> list[Path]:
+def images_in(folder: PathLike, sought: str = "images") -> list[Path]:
     """The image files of `folder` in natural order; there must be some."""
     images = [path for path in visible_entries(existing(folder)) if is_image(path) and not path.is_dir()]
     if not images:
-        raise ValueError(f"{folder} holds no images (its subfolders are not searched)")
+        raise ValueError(f"{folder} holds no {sought} (its subfolders are not searched)")
     return images
 
 

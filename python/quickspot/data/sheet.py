@@ -6,11 +6,9 @@ from ..boxes import Boxes
 from ..images import Image
 from ..opencv import cv2
 from .dataset import Dataset
-from .drawing import BOX_COLOUR
+from .drawing import BOX_COLOUR, Colour
 
 COLUMNS, SIDE, CONTEXT = 12, 96, 1.4
-
-Colour = tuple[int, int, int]
 
 
 def sample_sheet(dataset: Dataset, most: int = 120) -> Image:

@@ -15,7 +15,7 @@ from .containers import is_cut_off
 from .frame_range import ENDLESS, FrameRange, counts_from_end, frame_slice, from_frame, slice_text
 from .image_file import read_image
 from .live import connections, log
-from .paths import PathLike, clips_in, existing, images_in, is_image, is_url, public_url
+from .paths import PathLike, clips_in, existing, images_in, is_image, is_url, is_video, public_url
 from .read_ahead import read_ahead
 from .video import CutOff, Video
 from .web import download, is_http, is_served_file
@@ -135,12 +135,27 @@ def is_live(source: Source) -> bool:
     return _camera_number(source) is not None or is_url(str(source))
 
 
+def source_name(source: Source) -> str:
+    """Safe to publish."""
+    if (camera := _camera_number(source)) is not None:
+        return f"camera {camera}"
+    return public_url(str(source)) if is_url(str(source)) else str(source)
+
+
 def files_of(sources: Iterable[Source]) -> Iterator[Path]:
     """Every file and folder that reading `sources` may touch."""
     for path in (Path(str(source)) for source in sources if not is_live(source)):
         yield path
         if path.is_dir():
             yield from clips_in(path) or filter(is_image, path.iterdir())
+
+
+def check_outside_recordings(path: PathLike, sources: Iterable[Source]) -> None:
+    """Fails if the next run would read the image or video `path` as a part of one of these folders."""
+    folder = Path(path).resolve().parent
+    is_read = any(not is_live(each) and Path(str(each)).resolve() == folder for each in sources)
+    if is_read and (is_video(path) if clips_in(folder) else is_image(path)):
+        raise ValueError(f"{path} would become a part of the recording that is read; put it elsewhere")
 
 
 def _camera_number(source: Source) -> int | None:
@@ -165,7 +180,7 @@ def decode_all(sources: list[Source], choice: Choice) -> Generator[Frame | Excep
 
 
 def _decode_stills(path: Path, choice: Choice) -> Iterator[Frame | Exception]:
-    files = images_in(path) if path.is_dir() else [path]
+    files = images_in(path, "images or videos") if path.is_dir() else [path]
     wanted = choice.picked(len(files))
     if not wanted:
         raise none_picked(str(path), len(files), choice.frames)
@@ -242,8 +257,7 @@ def _decode_recording(
 def _decode_live(source: Source, choice: Choice) -> Iterator[Frame | None]:
     camera, url = _camera_number(source), str(source)
     if counts_from_end(choice.frames):
-        name = public_url(url) if camera is None else f"camera {camera}"
-        raise ValueError(f"{name} is live, so frames cannot count from its end")
+        raise ValueError(f"{source_name(source)} is live, so frames cannot count from its end")
     connect = partial(Video.from_url, url) if camera is None else partial(Video.from_camera, camera)
     is_file = interruptibly(partial(is_served_file, url))
     video = connect()

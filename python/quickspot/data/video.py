@@ -3,7 +3,8 @@ length, and seeking lands on the wrong frame in many of them."""
 
 import os
 from collections.abc import Container, Generator
-from typing import TYPE_CHECKING, Self, cast
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 from ..background import interruptibly
 from ..images import Image, check_size
@@ -135,3 +136,18 @@ class Video:
         self.has_ended = self.decoded < stop
         if stop and not self.decoded:
             raise ValueError(f"{self.name} has no frame that can be decoded")
+
+
+class Stated(NamedTuple):
+    """What a video file claims. `length` is 0 if it does not say, and `area` is a frame's, in pixels."""
+
+    length: int = 0
+    fps: float = FALLBACK_FPS
+    area: int = 0
+
+
+def stated(path: PathLike) -> Stated:
+    """For planning: damage is reported when the frames are read."""
+    with suppress(OSError, ValueError), Video.from_file(path) as video:
+        return Stated(video.stated_length or 0, video.fps, video.size[0] * video.size[1])
+    return Stated()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..boxes import Boxes, cover, sizes
-from ..data.drawing import saving_pictures
+from ..data.pictures import saving_pictures
 from ..data.sources import Frame
 from ..images import Image
 from .scenery import HEIGHT, WIDTH, street

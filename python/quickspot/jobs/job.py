@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from ..data.frame_range import ENDLESS, counts_from_end
 from ..data.paths import PathLike
 from ..data.sources import Choice, ErrorHandler, Frame, Source, check_picked, is_live, report_error
-from ..data.video import Video
+from ..data.video import stated
 from .meter import Meter, Progress
 from .pieces import Clip, Ending, Piece, Recording, Stills, Unsplit, recordings_of
 from .work import Item, Result, Work
@@ -56,7 +56,7 @@ class Job:
         self.has_failures = False
         pieces = [piece for recording in self.recordings for piece in recording.pieces if piece.files]
         self._meter = Meter(pieces, progress)
-        self._stated_length = cache(_stated_length)
+        self._stated = cache(stated)
         self._generators, self._begun, self._is_resumed = ExitStack(), 0, False
         self._store: Store | None = None
         self._ahead: Ahead | None = None
@@ -143,7 +143,7 @@ class Job:
                 if piece.files:
                     yield piece
                 if recording.picked not in (None, range(ENDLESS)):
-                    first += self._stated_length(piece.name)
+                    first += self._stated(piece.name).length
             index = first = 0
 
     def _items(self, piece: Piece) -> Generator[Item, None, None]:
@@ -191,9 +191,3 @@ def _share_done(piece: Piece, done: int, frame: Frame, ending: Ending) -> float:
         return 0
     stop = None if counts_from_end(piece.frames) else piece.frames.stop
     return frame.number / min(ending.stated, stop or ENDLESS)
-
-
-def _stated_length(clip: str) -> int:
-    with suppress(OSError, ValueError), Video.from_file(clip) as video:
-        return video.stated_length or 0
-    return 0

@@ -32,10 +32,15 @@ def save_plot(counts: "Counts", path: PathLike) -> None:
     sources = list(dict.fromkeys(row.source for row in counts.rows))
     panels = [counts]
     if len(sources) <= MOST_PANELS:
-        panels = [replace(counts, rows=tuple(r for r in counts.rows if r.source == each)) for each in sources]
+        panels = [_of_source(counts, source) for source in sources]
     figure = Figure((9, 0.6 + 2.6 * len(panels)), layout="constrained")
     for axes, panel in zip(figure.subplots(len(panels), squeeze=False).flat, panels, strict=True):
         plots.counts(panel, axes)
     with replacing(path) as temporary, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the table has the names too
         figure.savefig(temporary, format=suffix_of(path)[1:], dpi=110)
+
+
+def _of_source(counts: "Counts", source: str) -> "Counts":
+    rows = tuple(row for row in counts.rows if row.source == source)
+    return replace(counts, rows=rows, gaps=tuple(gap for gap in counts.gaps if gap.source == source))

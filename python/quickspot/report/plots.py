@@ -81,8 +81,10 @@ def shares(counts: Mapping[str, Mapping[str, int]], axes: "Axes | None" = None) 
 
 
 def counts(table: "Counts", axes: "Axes | None" = None) -> "Axes":
-    """The counts of each line and direction over time, summed over the sources. Missing video is a gap."""
+    """The counts of each line and direction over time, summed over the sources. Missing video is shaded."""
     from matplotlib import dates, ticker
+
+    from ..counting.times import length_text
 
     axes, rows = axes_or_new(axes), table.rows
     if len({type(row.start) for row in rows}) != 1:
@@ -93,15 +95,19 @@ def counts(table: "Counts", axes: "Axes | None" = None) -> "Axes":
         sums[row.line, row.direction, round((row.start - origin) / table.every)] += row.count
     length = max(index for _, _, index in sums) + 1
     edges = [origin + index * table.every for index in range(length + 1)]
+    unit = None
     if isinstance(origin, datetime):
-        edges = [edge.replace(tzinfo=None) for edge in edges]
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator := dates.AutoDateLocator()))  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
     else:
         units = {"seconds": 180, "minutes": 180 * 60, "hours": np.inf}
         unit = next(unit for unit, most in units.items() if edges[-1].total_seconds() <= most)
-        edges = [edge / timedelta(**{unit: 1}) for edge in edges]
         axes.set_xlabel(f"{unit} into the recording")
+
+    def place(time: Any) -> Any:
+        return time / timedelta(**{unit: 1}) if unit else time.replace(tzinfo=None)
+
+    edges = list(map(place, edges))
     ways, handles = list(table.totals), []
     for number, way in enumerate(ways):
         values = [sums.get((*way, index), np.nan) for index in range(length)]
@@ -112,11 +118,15 @@ def counts(table: "Counts", axes: "Axes | None" = None) -> "Axes":
     axes.set_title(title.encode(errors="replace").decode(), loc="left", fontsize="medium", parse_math=False)
     most = max(1, *sums.values())
     axes.set(
-        ylabel=f"crossings in {table.every}", xlim=(edges[0], edges[-1]), ylim=(-0.03 * most, 1.08 * most)
+        ylabel=f"crossings in {length_text(table.every)}",
+        xlim=(edges[0], edges[-1]),
+        ylim=(-0.03 * most, 1.08 * most),
     )
     axes.yaxis.set_major_locator(ticker.MaxNLocator("auto", integer=True))
     axes.grid(alpha=0.25)
-    _legend_beside(axes, handles, [f"{line}, {direction}" for line, direction in ways])
+    shades = [axes.axvspan(place(gap.start), place(gap.stop), color="0.85") for gap in table.gaps][:1]
+    names = [f"{line}, {direction}" for line, direction in ways] + ["no video"] * len(shades)
+    _legend_beside(axes, [*handles, *shades], names)
     return axes
 
 

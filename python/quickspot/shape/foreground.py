@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..boxes import cover
-from ..camera.blobs import solid
 from ..camera.footage import sample_source
 from ..data.dataset import Dataset, LabelledImage
 from ..data.masks import in_box
 from ..detections import Region
 from ..images import Image
+from ..movers.blobs import solid
 from ..opencv import cv2
 from ..training.train import Progress
 

@@ -39,8 +39,8 @@ def train(
     makes of it.
     """
     from ..camera.full_size import at_full_size
-    from ..camera.movers import check_fixed_camera, find_movers
     from ..data.formats import is_footage
+    from ..movers.find import check_fixed_camera, find_movers
 
     settings = Trees() if method is None else method
     if not isinstance(settings, Settings):

@@ -34,6 +34,10 @@ impl Tracker {
         Ok(as_tuples(self.0.advance(&scored_boxes(&xyxy, &confidence)?, seconds)?))
     }
 
+    fn cut(&mut self) {
+        self.0.cut();
+    }
+
     fn finish(&mut self) -> Crossings {
         as_tuples(self.0.finish())
     }

@@ -76,6 +76,12 @@ impl Track {
     }
 }
 
+/// The end of a clip, after which the recorder may have paused, and the objects that its last frame showed.
+struct Cut {
+    seconds: f64,
+    witnesses: Vec<u64>,
+}
+
 pub struct Tracker {
     lines: Vec<Line>,
     /// The least confidence of a sure box.
@@ -83,11 +89,12 @@ pub struct Tracker {
     tracks: Vec<Track>,
     started: u64,
     now: f64,
+    cut: Option<Cut>,
 }
 
 impl Tracker {
     pub fn new(lines: Vec<Line>, sure: f32) -> Self {
-        Self { lines, sure, tracks: Vec::new(), started: 0, now: f64::NEG_INFINITY }
+        Self { lines, sure, tracks: Vec::new(), started: 0, now: f64::NEG_INFINITY, cut: None }
     }
 
     /// Takes the boxes of the frame at `now` seconds, scored by confidence. A crossing is returned once the
@@ -109,8 +116,9 @@ impl Tracker {
                 self.tracks[track].see(&self.lines, now, found[index].score >= self.sure);
             }
         }
+        let pause = self.proven_pause();
         self.tracks.retain_mut(|track| {
-            let is_lost = track.is_lost(now);
+            let is_lost = track.is_lost(now) || pause.is_some_and(|seconds| track.last_seen <= seconds);
             track.settle(is_lost, &mut crossings);
             !is_lost
         });
@@ -120,6 +128,13 @@ impl Tracker {
             }
         }
         Ok(crossings)
+    }
+
+    /// Says that the next frame is another clip's. Unless half of the objects in view go on where they were
+    /// heading, time has jumped, and a track that waited would take some other object for its own.
+    pub fn cut(&mut self) {
+        let witnesses = self.objects().filter_map(|(id, _, is_seen)| is_seen.then_some(id)).collect();
+        self.cut.get_or_insert(Cut { seconds: self.now, witnesses });
     }
 
     /// Ends every track, and returns the crossings of those that had not got clear of a line.
@@ -133,6 +148,13 @@ impl Tracker {
     pub fn objects(&self) -> impl Iterator<Item = (u64, Rect, bool)> {
         let objects = self.tracks.iter().filter(|track| track.is_object());
         objects.map(|track| (track.id, track.motion.rect(), track.last_seen == self.now))
+    }
+
+    /// The time of the last cut, in the one frame that shows it to have been a pause.
+    fn proven_pause(&mut self) -> Option<f64> {
+        let Cut { seconds, witnesses } = self.cut.take_if(|cut| self.now - cut.seconds >= LEAST_WAIT)?;
+        let goes_on = |track: &&Track| track.last_seen > seconds && witnesses.contains(&track.id);
+        (2 * self.tracks.iter().filter(goes_on).count() < witnesses.len()).then_some(seconds)
     }
 
     /// Tracks and boxes that may belong together: those with sure boxes first, and then the likeliest.

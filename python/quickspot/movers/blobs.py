@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..boxes import Boxes, cover
+from ..camera.footage import median_image, spread
 from ..data.masks import extent
 from ..detections import Region
 from ..images import Image, grey_of
 from ..opencv import cv2
-from .footage import median_image, spread
 
 MEDIAN_OF = 21
 # A pixel has changed if it differs by this many grey levels, and by this many times its usual difference.

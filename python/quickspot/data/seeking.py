@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from math import prod
@@ -14,14 +13,14 @@ from ..images import Image
 from .image_file import image_size, read_image
 from .paths import clips_in, images_in, is_image
 from .sources import ErrorHandler, Frame
-from .video import Video
+from .video import Video, stated
 
 # The other clips are taken to be as long as is usual among these.
 MOST_CLIPS_OPENED = 64
 
 
 @dataclass(frozen=True)
-class Recording:
+class Seekable:
     """`starts` are the first frames of `files` and the end, by the lengths that they state, which may be
     wrong. `area` is a frame's, in pixels."""
 
@@ -32,17 +31,13 @@ class Recording:
     @classmethod
     def of(cls, path: Path) -> Self | None:
         """None if its length cannot be known without reading it."""
-        files = clips_in(path) or (images_in(path) if path.is_dir() else [path])
+        files = clips_in(path) or (images_in(path, "images or videos") if path.is_dir() else [path])
         if is_image(files[0]):
             size = image_size(files[0])
             return cls(files, list(range(len(files) + 1)), prod(size)) if size else None
-        lengths, area = {}, 0
-        for clip in files[:: -(-len(files) // MOST_CLIPS_OPENED)]:
-            # Reading reports a damaged clip.
-            with suppress(OSError, ValueError), Video.from_file(clip) as video:
-                if video.stated_length:
-                    lengths[clip], area = video.stated_length, prod(video.size)
-        if not area:
+        claims = {clip: stated(clip) for clip in files[:: -(-len(files) // MOST_CLIPS_OPENED)]}
+        lengths = {clip: claim.length for clip, claim in claims.items() if claim.length}
+        if not (area := max(claim.area for claim in claims.values())) or not lengths:
             return None
         usual = median_low(lengths.values())
         return cls(files, [0, *accumulate(lengths.get(clip, usual) for clip in files)], area)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..camera.footage import MOST_NOTES, most_frames, one_size
+from ..camera.stretches import stretches
 from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange
 from ..data.paths import public_name
@@ -13,10 +15,8 @@ from ..opencv import cv2
 from ..settings import Boosted, Method, Trees
 from ..training.train import Progress
 from .blobs import subtract
-from .footage import MOST_NOTES, most_frames, one_size
 from .sifting import Sample, labelled
 from .steadiness import pans
-from .stretches import stretches
 
 # Larger frames are halved until they fit, but not so far that `min_height` falls below this.
 MOST_PIXELS, LEAST_MIN_HEIGHT = 1_000_000, 20
@@ -83,7 +83,7 @@ def find_movers(
         if len(images) >= FEWEST_FRAMES:
             samples = _subtracted(images)
             looked_at, unsteady = looked_at + len(images), unsteady + len(images) - len(samples)
-            groups[:] = _thinned([*groups, samples], most_frames(_pixels(images[0])))
+            groups[:] = _thinned([*groups, samples], most_frames(_pixels(images[0]).nbytes))
             samples.clear()
         images.clear()  # before the next stretch is read
     if errors and not looked_at:

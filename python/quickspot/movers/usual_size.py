@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..boxes import Boxes, around, centres, feet, sizes
+from ..camera.ground_plane import plane_through
 from ..model import GroundPlane
-from .ground_plane import plane_through
 
 # One object's height is within this factor of the plane's, and its shape within this of its neighbours'.
 HEIGHT_FACTOR, ASPECT_FACTOR = 1.25, 1.4

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..camera.flow import optical_flow
+from ..camera.footage import spread
 from ..images import Image, grey_of
 from ..opencv import cv2
-from .flow import optical_flow
-from .footage import spread
 
 PAIRS, SIZE = 7, (160, 120)
 # In pixels of that size: a mast sways less than this.

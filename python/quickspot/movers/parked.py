@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..boxes import Boxes, feet, sizes
+from ..camera.footage import spread
 from ..data.dataset import LabelledImage
 from ..data.masks import in_box
 from ..images import Image, grey_of
 from ..model import Suppression
 from ..opencv import cv2
-from .footage import spread
 from .usual_size import HEIGHT_FACTOR, UsualSize
 
 MOST_TEMPLATES = 32

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boxes import Boxes, areas, cover, iou, sizes
+from ..boxes import Boxes, areas, centres, cover, iou, sizes
+from ..camera.ground_plane import is_whole
 from ..data.dataset import LabelledImage
 from .blobs import Blob
-from .ground_plane import is_whole
 from .parked import LookAlikes
 from .usual_size import MOST_BOXES, UsualSize, fit_usual_size
 
@@ -21,6 +21,8 @@ BORDER = 0.008
 FEWEST_OBJECTS = 12
 # By IoU. A mover leaves boxes all along its way. A lamp or a clock leaves the same one, at least this often.
 SAME_PLACE, NEXT_PLACE, RECURRENCES = 0.6, 0.1, 4
+# Leaves give a few blobs that pass for objects, among so many times more lesser ones within so many sizes.
+FEW_OBJECTS, MOST_STIRRING, NEARBY = 60, 3, 2
 # A box is not isolated if another's covers this much of it, or if it is this much emptier than is usual.
 MOST_COVERED, LEAST_FILL = 0.1, 0.7
 
@@ -81,6 +83,8 @@ def labelled(
             f"almost nothing moves in {name}: only {is_taken.sum()} isolated objects of one size were seen, "
             f"and {FEWEST_OBJECTS} are needed; give a longer or busier recording"
         )
+    if is_taken.sum() < FEW_OBJECTS and _are_leaves(boxes[is_taken], samples):
+        raise ValueError(f"nothing moves in {name}: something only stirs in its place, as leaves do")
     dropped = Counter(fault for sample in samples for fault in sample.faults() if fault)
     dropped["merged, broken or of another kind"] = int((~is_taken & ~stays).sum())
     dropped["standing or swaying"] += int(stays.sum())
@@ -102,6 +106,16 @@ def _stays(boxes: Boxes, still: list[Blob]) -> NDArray[np.bool_]:
     same, near = overlaps(boxes, SAME_PLACE), overlaps(boxes, NEXT_PLACE)
     is_restless = overlaps(_boxes(still), NEXT_PLACE) > 2 * near
     return np.asarray(is_restless | ((same >= RECURRENCES) & (same > 0.75 * near)))
+
+
+def _are_leaves(boxes: Boxes, samples: list[Sample]) -> bool:
+    """Whether most boxes lie among far more blobs that are specks beside them, or that sway."""
+    blobs = [blob for sample in samples for blob in sample.blobs]
+    every, moves = _boxes(blobs), np.array([blob.moves for blob in blobs])
+    distances = np.abs(centres(boxes)[:, None] - centres(every)).max(axis=2)
+    is_near = distances < NEARBY * np.sqrt(areas(boxes))[:, None]
+    is_like = moves & (areas(every) >= np.maximum(areas(boxes) / 4, SMALLEST**2)[:, None])
+    return bool(np.median((is_near & ~is_like).sum(axis=1) / (is_near & is_like).sum(axis=1)) > MOST_STIRRING)
 
 
 def _boxes(blobs: list[Blob]) -> Boxes:

@@ -1,0 +1,1 @@
+"""Labelling footage with no detector, by what moves in it."""
