@@ -104,6 +104,17 @@ def test_hypotheses_are_modes_of_the_votes_with_their_support_and_segmentation(r
         np.testing.assert_allclose(maps, expected[:, : maps[0].shape[0], : maps[0].shape[1]], atol=1e-6)
 
 
+@settings(max_examples=5)
+@given(randoms)
+def test_the_votes_are_those_of_the_reference(random):
+    found, votes, *_ = election(random)
+    # The range of scales is 0.5 to 2.5, and no vote is for more than 2 or less than 2/3.
+    ours, expected = (
+        rows[np.argsort(rows[:, 0] + rows[:, 2])] for rows in (found.votes(), votes[:, [0, 1, 3]])
+    )
+    np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
 @settings(max_examples=15)
 @given(randoms)
 def test_mdl_chooses_as_the_reference_does(random):

@@ -223,6 +223,9 @@ class ScaleSpace:
 
 MASK_SIDE: int
 
+def height_range(
+    min: float | None, max: float | None, own: tuple[float, float], lowest: float
+) -> list[float]: ...
 def cluster(
     values: NDArray[np.float32], descriptor: str, max_distance: float, most: int
 ) -> tuple[NDArray[np.uint32], float]: ...
@@ -250,6 +253,7 @@ class Occurrences:
     ) -> Hypotheses: ...
 
 class Hypotheses:
+    def votes(self) -> NDArray[np.float32]: ...
     def boxes(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
     def select(
         self, worth: NDArray[np.float32], costs: tuple[float, float]

@@ -28,7 +28,7 @@ def votes(features, matches, samples, links, weights):
         for entry in entries[entries >= 0]:
             own = links[links[:, 0] == entry, 1]
             for sample in own:
-                scale, weight = radius / samples[sample, 2], weights[entry] / len(own) / (entries >= 0).sum()
+                scale, weight = radius / samples[sample, 2], weights[entry] / len(own) / len(entries)
                 rows.append(
                     [*([x, y] - scale * samples[sample, :2]), np.log2(scale), weight, feature, sample]
                 )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .. import _core
 from ..detections import Detections
 from ..images import Image
-from ..shape.ism import ISMEngine, compile_codebook
+from ..opencv import cv2
 from ..shape.model import ISMModel, Silhouettes
 from .boosted_plots import frame, outlines
 from .plots import axes_or_new
@@ -61,30 +61,12 @@ def silhouettes(templates: Silhouettes, axes: "Axes | None" = None) -> "Axes":
 
 def votes(model: ISMModel, image: Image, axes: "Axes | None" = None) -> "Axes":
     """The weight of the votes for an object's centre at each place, summed over the sizes sought."""
-    import cv2
-
-    axes, seen, own = frame(image, axes), model.occurrences, model.sizes
-    _, zoom, squares, values = ISMEngine(model).features(
-        _core.Frame(image, False), own.min_height, own.max_height
-    )
-    matches = compile_codebook(model.codebook, model.features.descriptor).matches(values)
-    height, width = image.shape[:2]
+    axes, own, (height, width) = frame(image, axes), model.sizes, image.shape[:2]
+    cast = model.compile().vote(_core.Frame(image, False), own.min_height, own.max_height)
+    x, y, weights = cast.hypotheses.votes().T
     cell = max(height, width) / VOTE_CELLS
-    total = np.zeros((math.ceil(height / cell), math.ceil(width / cell)))
-    links = seen.links[np.argsort(seen.links[:, 0], kind="stable")]
-    starts = np.searchsorted(links[:, 0], np.arange(len(seen.weights) + 1))
-    for square, entries in zip(squares / zoom, matches, strict=True):
-        for entry in (entries := entries[entries >= 0]):
-            samples = seen.samples[links[starts[entry] : starts[entry + 1], 1]]
-            scales = square[2] / samples[:, 2]
-            columns, rows = np.floor((square[:2] - samples[:, :2] * scales[:, None]) / cell).astype(int).T
-            counts = (own.min_height <= scales * own.height) & (scales * own.height <= own.max_height)
-            counts &= (columns >= 0) & (columns < total.shape[1]) & (rows >= 0) & (rows < total.shape[0])
-            np.add.at(
-                total,
-                (rows[counts], columns[counts]),
-                seen.weights[entry] / len(entries) / max(len(samples), 1),
-            )
+    edges = [cast.zoom * cell * np.arange(math.ceil(side / cell) + 1) for side in (height, width)]
+    total = np.histogram2d(y, x, edges, weights=weights)[0]
     extent = (0, total.shape[1] * cell, total.shape[0] * cell, 0)
     axes.imshow(cv2.GaussianBlur(total, (0, 0), 1), cmap="inferno", alpha=0.8, extent=extent)
     axes.set(xlim=(0, width), ylim=(height, 0))

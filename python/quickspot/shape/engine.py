@@ -1,6 +1,5 @@
 """What the two shape detectors share: the range of heights, calibration, and masks that hide each other."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ from .. import _core
 from ..detections import Detections, Region, confidence_of
 from ..images import Image
 from ..keypoints import Floats
-from .model import LEAST_SCALE, MOST_ZOOM, Sizes
+from .model import Sizes, lowest_height
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class ShapeEngine(ABC):
             raise ValueError("the objects' standard size must be 16 to 1024 px a side")
         if not (0 < calibration[0] < 1e4 and abs(calibration[1]) < 1e6):
             raise ValueError("the calibration must rise with the score, and be of a usual size")
-        self.range(sizes.min_height, sizes.max_height)
+        self.range(sizes.min_height, sizes.max_height)  # refuses impossible heights
 
     @abstractmethod
     def candidates(self, image: Image, low: float, high: float) -> Candidates:
@@ -40,21 +39,7 @@ class ShapeEngine(ABC):
     def range(self, low: float | None, high: float | None) -> list[float]:
         """The heights to seek. An end that is not given gives way to one that is."""
         own = self._sizes
-        lowest = own.height * LEAST_SCALE / MOST_ZOOM
-        for name, limit in (("min_height", low), ("max_height", high)):
-            if limit is not None and not limit >= lowest:
-                raise ValueError(
-                    f"{name} must be at least {math.ceil(lowest)} px for this model, not {limit}"
-                )
-        if low is None:
-            low = own.min_height if high is None or high >= own.min_height else max(lowest, high / 2)
-        if high is None:
-            high = own.max_height if low < own.max_height else math.inf
-        if low == math.inf:
-            raise ValueError("min_height must be finite")
-        if low > high:
-            raise ValueError(f"min_height ({low}) must not be above max_height ({high})")
-        return [float(low), float(high)]
+        return _core.height_range(low, high, (own.min_height, own.max_height), lowest_height(own.height))
 
     def search(self, image: Image, low: float | None = None, high: float | None = None) -> Candidates | None:
         """None if no such object fits in the image."""

@@ -16,7 +16,7 @@ from ..training.geometry import MOST_ELONGATED
 from ..training.scenes import LEAST_VISIBLE
 from ..training.train import Progress
 from .foreground import Foreground
-from .model import LEAST_SCALE, MOST_ZOOM, Sizes
+from .model import LEAST_SCALE, Sizes, lowest_height
 
 # The usual object is brought to the area of a square of this side, with this much of the image around it.
 STANDARD_SIDE = 128
@@ -64,7 +64,7 @@ def measure_sizes(dataset: Dataset, settings: ShapeMethod) -> Sizes:
     widths, heights = widths[usable], heights[usable]
     aspect = float(np.clip(np.median(widths / heights), 1 / MOST_ELONGATED, MOST_ELONGATED))
     height = STANDARD_SIDE / aspect**0.5
-    lowest = height * LEAST_SCALE / MOST_ZOOM
+    lowest = lowest_height(height)
     small, usual, large = np.quantile(heights, [0.03, 0.5, 1]).tolist()
     # Enlarging an image more than half of the limit costs much and finds little.
     low = settings.min_height or max(min(small / REACH, usual / USUAL_REACH), min(2 * lowest, small), lowest)

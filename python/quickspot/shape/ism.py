@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _core
-from ..boxes import around, centres, sizes
+from ..boxes import sizes
 from ..detections import Region
 from ..images import Image
 from ..keypoints import Floats
 from .chamfer import TemplateSearch
 from .engine import Candidates, ShapeEngine, kept_by, region_of
-from .model import LEAST_SCALE, Codebook, Features, ISMModel, Verifier
+from .model import LEAST_SCALE, Codebook, Features, ISMModel
+from .verifier import is_sound, verify
 
 # The most features, and the peaks that are followed, for each standard object's area in the zoomed image.
 FEATURES_PER_OBJECT = 200
@@ -29,9 +30,6 @@ MASK_CELLS = 52
 OVERLAP = (0.4, 0.7, 0.0)
 # MDL can leave two hypotheses that each explain a part of one object; their boxes nearly coincide.
 DOUBLES = (0.7, 1.0, 0.0)
-# The share of the verifier's correction that a box takes; the votes know its place too.
-TRUST = 0.5
-MOST_SQUARES, MOST_POSES = 1024, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +60,6 @@ def describe(space: _core.ScaleSpace, squares: Floats, descriptor: str) -> tuple
 
 def compile_codebook(codebook: Codebook, descriptor: str) -> _core.Codebook:
     return _core.Codebook(codebook.entries, descriptor, codebook.matches, codebook.distance)
-
-
-def grid_descriptors(space: _core.ScaleSpace, squares: Floats, xyxy: Floats, height: float) -> Floats:
-    """For each box, the Shape Contexts at `squares`, which are laid out for a box of `height`."""
-    placed = squares * (sizes(xyxy)[:, 1] / height)[:, None, None]
-    placed[..., :2] += centres(xyxy)[:, None]
-    values = space.describe(placed.reshape(-1, 3).astype(np.float32), "shape-context")
-    return values.reshape(len(xyxy), len(squares) * values.shape[1])
 
 
 class ISMEngine(ShapeEngine):
@@ -112,7 +102,7 @@ class ISMEngine(ShapeEngine):
         xyxy = zoomed / np.float32(votes.zoom)
         merit = np.log(totals / self._model.usual_votes)
         if verifier := self._model.verifier:
-            scores, corrected = _verify(verifier, votes.space, zoomed, self._model.sizes.height)
+            scores, corrected = verify(verifier, votes.space, zoomed, self._model.sizes.height)
             merit, xyxy = merit + VERIFIER_GAIN * scores, corrected / np.float32(votes.zoom)
         best = np.argsort(-merit, kind="stable")[: math.ceil(SEGMENTED * len(merit))]
         if self._templates:
@@ -133,7 +123,7 @@ class ISMEngine(ShapeEngine):
         return Candidates(xyxy[chosen], scores, lambda rank: self._explain(image, votes, chosen[rank], xyxy))
 
     def _explain(self, image: Image, votes: Votes, index: int, boxes: Floats) -> tuple[Region, Floats]:
-        from .refine import refined, usual_shares
+        from .refine import refined, usual_shares  # imports OpenCV
 
         cell = max(1.0, votes.zoom * math.sqrt(sizes(boxes)[index].prod()) / MASK_CELLS)
         first, (figure, ground) = votes.hypotheses.segment(index, cell)
@@ -145,18 +135,6 @@ class ISMEngine(ShapeEngine):
         support = votes.hypotheses.support(index)
         support[:, :3] /= votes.zoom
         return region_of(lead, corner, cell, (image.shape[1], image.shape[0])), support
-
-
-def _verify(
-    verifier: Verifier, space: _core.ScaleSpace, xyxy: Floats, height: float
-) -> tuple[Floats, Floats]:
-    """Each box's score, and the box corrected."""
-    values = grid_descriptors(space, verifier.squares, xyxy, height)
-    outputs = np.einsum("nv,pov->npo", values, verifier.weights[..., :-1]) + verifier.weights[..., -1]
-    best = outputs[np.arange(len(xyxy)), outputs[..., 0].argmax(axis=1)]
-    heights, moves = sizes(xyxy)[:, 1:], best[:, 1:].clip(-6, 6)
-    corrected = around(centres(xyxy) + moves[:, :2] * heights, np.exp2(moves[:, 2:]) * heights)
-    return best[:, 0], (xyxy + TRUST * (corrected - xyxy)).astype(np.float32)
 
 
 def _check(model: ISMModel) -> None:
@@ -175,18 +153,5 @@ def _check(model: ISMModel) -> None:
         model.usual_mask.ndim == 2 and 0 < model.usual_mask.size < 1 << 15
     ):
         raise ValueError("the usual mask is not a small picture")
-    if model.verifier and not _is_sound(model.verifier):
+    if model.verifier and not is_sound(model.verifier):
         raise ValueError("the verifier's grid or weights are impossible")
-
-
-def _is_sound(verifier: Verifier) -> bool:
-    squares, weights = verifier.squares, verifier.weights
-    return bool(
-        squares.shape[1:] == (3,)
-        and len(squares) <= MOST_SQUARES
-        and weights.shape[1:] == (5, 36 * len(squares) + 1)
-        and 1 <= len(weights) <= MOST_POSES
-        and (np.abs(squares) < 2048).all()
-        and (squares[:, 2] >= 1).all()
-        and (np.abs(weights) < 1e4).all()
-    )

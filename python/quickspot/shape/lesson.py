@@ -24,6 +24,9 @@ class Lesson:
     random: np.random.Generator
     report: Progress
 
+    def some_examples(self, most: int) -> Sequence[Example]:
+        return self.examples[:: -(-len(self.examples) // most)]
+
     def each_example(self, step: str) -> Iterator[Example]:
         for done, example in enumerate(self.examples, 1):
             yield example

@@ -18,6 +18,11 @@ LEAST_SCALE = 0.6
 MOST_ZOOM = 8
 
 
+def lowest_height(standard_height: float) -> float:
+    """The least height, in an image's own pixels, at which objects can be sought."""
+    return standard_height * LEAST_SCALE / MOST_ZOOM
+
+
 @dataclass(frozen=True)
 class Sizes:
     """The usual object's standard size, and the heights to seek in an image's own pixels."""

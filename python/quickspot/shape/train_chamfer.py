@@ -37,7 +37,7 @@ def train_chamfer(lesson: Lesson, settings: Chamfer) -> ChamferModel:
     limit = settings.max_distance
     if limit is None:
         search, height, distances = TemplateSearch(silhouettes), lesson.sizes.height, []
-        for example in lesson.examples[:: -(-len(lesson.examples) // MEASURED_EXAMPLES)]:
+        for example in lesson.some_examples(MEASURED_EXAMPLES):
             box = np.tile(example.centre, 2) + np.array([0, -height / 2, 0, height / 2])
             distances.append(search.distance_near(_core.Frame(example.pixels, False), box))
         limit = max(LEAST_LIMIT, SPARE * float(np.quantile(distances, PASSING)))

@@ -1,6 +1,7 @@
 """Training an Implicit Shape Model: the codebook, its occurrences and their weights."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,12 +29,26 @@ CLUSTERED = 30_000
 # A feature matches an entry up to this multiple of the distance at which clustering stopped.
 MATCH_REACH = 1.6
 STORED_MATCHES = 2
-# Entries, matches and occurrences. Matching takes time in the entries times the descriptor's length.
-USUAL_SIZES = {"shape-context": (6000, 9, 56), "local-chamfer": (600, 4, 192), "patch": (1000, 4, 160)}
+# An entry with fewer occurrences votes as if it had this many, or one stray match would outvote an object.
+FEWEST_OCCURRENCES = 6
 BACKGROUND_PIXELS = 15e6
 USELESS = 0.5
 USUAL_MASK_ZOOM = 0.25
 MEASURED_EXAMPLES = 24
+
+
+class CodebookSize(NamedTuple):
+    entries: int
+    matches: int
+    occurrences: int
+
+
+# Matching takes time in the entries times the descriptor's length.
+USUAL_SIZES = {
+    "shape-context": CodebookSize(6000, 9, 56),
+    "local-chamfer": CodebookSize(600, 4, 192),
+    "patch": CodebookSize(1000, 4, 160),
+}
 
 
 def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
@@ -62,15 +77,14 @@ def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
     matched = np.concatenate(matches)
     radius = settings.window * STANDARD_SIDE
     stretch = (lesson.sizes.height / lesson.sizes.width) ** 0.25
+    most = settings.occurrences or USUAL_SIZES[settings.descriptor].occurrences
+    links = _links(matched[:, :STORED_MATCHES], most, lesson.random)
+    uses = np.bincount(links[:, 0], minlength=len(codebook.entries))
     occurrences = Occurrences(
         samples,
         masks,
-        _links(
-            matched[:, :STORED_MATCHES],
-            settings.occurrences or USUAL_SIZES[settings.descriptor][2],
-            lesson.random,
-        ),
-        np.ones(len(codebook.entries), np.float32),
+        links,
+        np.minimum(uses / FEWEST_OCCURRENCES, 1, dtype=np.float32),
         (radius / stretch, radius * stretch, settings.scale_window),
         settings.scale_power,
     )
@@ -80,7 +94,7 @@ def train_ism(lesson: Lesson, settings: ISM) -> ISMModel:
         model = replace(model, usual_mask=_usual_mask(lesson))
     if settings.weights:
         weights = _weights(model, _activations(matched, len(codebook.entries)), lesson)
-        model = replace(model, occurrences=replace(occurrences, weights=weights))
+        model = replace(model, occurrences=replace(occurrences, weights=occurrences.weights * weights))
     model = replace(model, usual_votes=_usual_votes(model, lesson))
     return replace(
         model,
@@ -118,13 +132,13 @@ def _local_masks(example: Example, squares: Floats) -> NDArray[np.uint16]:
 
 def _codebook(descriptors: list[NDArray[np.float16]], settings: ISM, lesson: Lesson) -> Codebook:
     lesson.report("Clustering", 0, 1)
-    entry_count, matches, _ = USUAL_SIZES[settings.descriptor]
+    usual = USUAL_SIZES[settings.descriptor]
     share = CLUSTERED * (36 / descriptors[0].shape[1]) ** 0.35 / sum(map(len, descriptors))
     values = np.concatenate(
         [each[lesson.random.random(len(each)) < share] for each in descriptors], dtype=np.float32
     )
     # With few features, entries must still be shared for the model to generalise.
-    most = max(1, min(settings.entries or entry_count, len(values) // 4))
+    most = max(1, min(settings.entries or usual.entries, len(values) // 4))
     labels, last = interruptibly(
         lambda: _core.cluster(values, settings.descriptor, settings.cluster_distance or 0, most)
     )
@@ -134,7 +148,9 @@ def _codebook(descriptors: list[NDArray[np.float16]], settings: ISM, lesson: Les
     lengths = np.bincount(labels) if is_chamfer else np.sqrt((entries**2).sum(axis=1)).clip(1e-6)
     # The floor is for drawn objects, whose features can all be copies.
     distance = settings.match_distance or max(MATCH_REACH * last, 0.5 if is_chamfer else 0.05)
-    return Codebook((entries / lengths[:, None]).astype(np.float32), settings.matches or matches, distance)
+    return Codebook(
+        (entries / lengths[:, None]).astype(np.float32), settings.matches or usual.matches, distance
+    )
 
 
 def _links(matches: NDArray[np.int32], most: int, random: np.random.Generator) -> NDArray[np.uint32]:
@@ -179,7 +195,7 @@ def _usual_mask(lesson: Lesson) -> Image:
 def _usual_votes(model: ISMModel, lesson: Lesson) -> float:
     """The median of the votes that training objects get."""
     engine, height, votes = model.compile(), model.sizes.height, []
-    for example in lesson.examples[:: -(-len(lesson.examples) // MEASURED_EXAMPLES)]:
+    for example in lesson.some_examples(MEASURED_EXAMPLES):
         found = engine.vote(_core.Frame(example.pixels, False), 0.6 * height, 1.5 * height)
         xyxy, totals = found.hypotheses.boxes()
         truth = around(example.centre[None], np.array([[example.width, height]]))

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from .. import _core
 from ..boxes import around, cover, iou
 from ..keypoints import Floats
-from .ism import grid_descriptors
 from .lesson import Lesson
 from .model import ISMModel, Sizes, Verifier
+from .verifier import grid_descriptors
 
 SPACING, RADIUS = 24, 24
 MINED_PIXELS = 45e6

@@ -7,12 +7,18 @@ use pyo3::prelude::*;
 use quickspot_core::boxes::Scored;
 use quickspot_core::ensure;
 use quickspot_core::keypoints::Descriptor;
+use quickspot_core::scan::Heights;
 use quickspot_core::shape::{self, Hypothesis, Sample, Voting};
 
 use crate::boxes::{BoxArrays, box_arrays};
 use crate::convert::{Outcome, elements, matrix, rows};
 
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+
+#[pyfunction]
+fn height_range(min: Option<f32>, max: Option<f32>, own: [f32; 2], lowest: f32) -> Outcome<[f32; 2]> {
+    Ok(Heights { min, max }.over(own, lowest)?)
+}
 
 /// `descriptor` names the metric; the rows may have any length.
 #[pyfunction]
@@ -131,6 +137,11 @@ impl Hypotheses {
         box_arrays(py, &self.all.iter().map(|h| Scored { rect: h.rect, score: h.score }).collect::<Vec<_>>())
     }
 
+    /// Rows of a vote's x, y and weight.
+    fn votes<'py>(&self, py: Python<'py>) -> Outcome<Matrix<'py, f32>> {
+        matrix(py, self.ballot.votes().flatten().collect(), [self.ballot.votes().len(), 3])
+    }
+
     fn select(&self, worth: PyReadonlyArray1<'_, f32>, costs: [f32; 2]) -> Outcome<(Vec<usize>, Vec<f32>)> {
         let values = elements(&worth);
         let chosen =
@@ -172,5 +183,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Codebook>()?;
     module.add_class::<Occurrences>()?;
     module.add_class::<Hypotheses>()?;
+    module.add_function(wrap_pyfunction!(height_range, module)?)?;
     module.add_function(wrap_pyfunction!(cluster, module)?)
 }

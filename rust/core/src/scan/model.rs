@@ -146,6 +146,28 @@ pub struct Heights {
 }
 
 impl Heights {
+    /// The heights to seek with a model that has its `own` range and can go down to `lowest`. A single limit
+    /// beyond that range moves the other end out of its way.
+    pub fn over(self, own: [f32; 2], lowest: f32) -> Result<[f32; 2]> {
+        for (name, limit) in [("min_height", self.min), ("max_height", self.max)] {
+            let limit = limit.unwrap_or(lowest);
+            ensure!(
+                limit >= lowest,
+                "{name} must be at least {} px for this model, not {limit}",
+                lowest.ceil()
+            );
+        }
+        let [own_low, own_high] = own.map(|own| own.max(lowest));
+        let low = self
+            .min
+            .unwrap_or(self.max.filter(|&max| max < own_low).map_or(own_low, |max| lowest.max(max / 2.0)));
+        let high =
+            self.max.unwrap_or(if self.min.is_none() || low < own_high { own_high } else { f32::INFINITY });
+        ensure!(low.is_finite(), "min_height must be finite");
+        ensure!(low <= high, "min_height ({low}) must not be above max_height ({high})");
+        Ok([low, high])
+    }
+
     fn admit(&self, found: Scored) -> Option<Scored> {
         let height = found.rect.height();
         let scale = height.max(self.min.unwrap_or(0.0)).min(self.max.unwrap_or(f32::INFINITY)) / height;
@@ -174,31 +196,10 @@ impl Model {
         self.members.iter().flat_map(|member| &member.stages).any(|stage| stage.classifier.uses_chroma())
     }
 
-    /// The heights to seek in frames `scale` times the size that the model knows. A single limit beyond the
-    /// model's range moves the other end out of its way.
+    /// The heights to seek in frames `scale` times the size that the model knows.
     pub fn range(&self, limits: Heights, scale: f32) -> Result<[f32; 2]> {
         let (first, last) = (&self.members[0], &self.members[self.members.len() - 1]);
-        let lowest = first.lowest();
-        for (name, limit) in [("min_height", limits.min), ("max_height", limits.max)] {
-            let limit = limit.unwrap_or(lowest);
-            ensure!(
-                limit >= lowest,
-                "{name} must be at least {} px for this model, not {limit}",
-                lowest.ceil()
-            );
-        }
-        let [own_low, own_high] = [first.heights[0], last.heights[1]].map(|own| (own * scale).max(lowest));
-        let low = limits
-            .min
-            .unwrap_or(limits.max.filter(|&max| max < own_low).map_or(own_low, |max| lowest.max(max / 2.0)));
-        let high = limits.max.unwrap_or(if limits.min.is_none() || low < own_high {
-            own_high
-        } else {
-            f32::INFINITY
-        });
-        ensure!(low.is_finite(), "min_height must be finite");
-        ensure!(low <= high, "min_height ({low}) must not be above max_height ({high})");
-        Ok([low, high])
+        limits.over([first.heights[0] * scale, last.heights[1] * scale], first.lowest())
     }
 
     /// Every place in an image of `size`, each height going to the member that covers it.

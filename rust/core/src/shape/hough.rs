@@ -1,8 +1,11 @@
 //! Probabilistic Hough voting over position and scale, refined by mean shift.
 //!
-//! A feature that matches M entries casts, for each of an entry's K occurrences, a vote of weight 1 / (M K)
-//! times the entry's own. Votes are sorted into bins the size of the mean-shift window; the peaks of the
-//! bins start the search, and the bins then find the votes near a place.
+//! A feature may match M entries. For each of a matched entry's K occurrences it casts a vote of weight
+//! 1 / (M K) times the entry's own. Leibe et al. take for M the number that it does match, which gives the
+//! heaviest votes to the features that are least like the objects'.
+//!
+//! Votes are sorted into bins the size of the mean-shift window; the peaks of the bins start the search, and
+//! the bins then find the votes near a place.
 
 use super::occurrences::Occurrence;
 use super::{Neighbour, Occurrences};
@@ -156,8 +159,7 @@ impl Ballot {
         let mut runs = Vec::new();
         for (feature, entries) in matches.chunks(places).enumerate() {
             let entries = entries.iter().filter(|&&entry| entry != Neighbour::NONE);
-            let (share, log_radius) =
-                (1.0 / entries.clone().count() as f32, self.features[feature][2].log2());
+            let (share, log_radius) = (1.0 / places as f32, self.features[feature][2].log2());
             for (range, weight) in entries.map(|&entry| &model.entries[entry as usize]).filter(|e| e.1 > 0.0)
             {
                 let all = &model.all[range.clone()];
@@ -189,6 +191,11 @@ impl Ballot {
 
     fn slice_of(&self, octave: f32, per_octave: f32) -> usize {
         (((octave - self.octaves[0]) * per_octave) as u32 as usize).min(self.slices.len() - 1)
+    }
+
+    /// Each vote's x, y and weight.
+    pub fn votes(&self) -> impl ExactSizeIterator<Item = [f32; 3]> {
+        self.votes.iter().map(|vote| [vote.place[0], vote.place[1], vote.weight])
     }
 
     /// The modes that the `most` highest peaks lead to, best first.

@@ -34,12 +34,6 @@ pub enum Learner {
     Fisher,
 }
 
-impl Default for Learner {
-    fn default() -> Self {
-        Self::KMeans { clusters: 4, iterations: 2 }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Classifier {
     Scalar(Threshold),
