@@ -1,5 +1,6 @@
 """Images as people have them give what the plain image gives."""
 
+import pydoc
 import struct
 import subprocess
 import sys
@@ -67,6 +68,28 @@ def test_a_turned_photo_is_upright_from_a_file_and_from_pil(flag_detector, tmp_p
     np.testing.assert_array_equal(frame_of(path), BGR)
     with PIL.Image.open(path) as image:
         assert scores(flag_detector, image) == scores(flag_detector, BGR)
+
+
+def test_descriptors_take_pil_images_and_alpha_but_rescale_nothing():
+    for same in (PIL.Image.fromarray(RGB), np.dstack([BGR, ALPHA])):
+        covariances = (qs.features.covariance(each, cues="tuzel") for each in (same, BGR))
+        np.testing.assert_array_equal(*covariances)
+        np.testing.assert_array_equal(qs.keypoints.dog(same).xy, qs.keypoints.dog(BGR).xy)
+    for other, advice in (
+        (BGR / 255, "255 . image"),
+        (BGR.astype("u2"), "0 to 255"),
+        ("a.jpg", "imread"),
+    ):
+        with pytest.raises(TypeError, match=advice):
+            qs.features.integral(other)
+
+
+def test_reprs_and_help_fit_a_notebook():
+    dataset = photos(3)
+    assert repr(dataset) == "<Dataset of 'flag': 3 boxes in 3 images>"
+    assert len(repr(qs.keypoints.dog(dataset.images[0].source))) < 100
+    assert repr(qs.Detections(np.zeros((25, 4)), np.zeros(25), np.zeros(25))).endswith("and 15 more>")
+    assert "_NestedSequence" not in pydoc.render_doc(qs.features.hog)
 
 
 def test_rgb_is_an_option_of_every_call(flag_detector):

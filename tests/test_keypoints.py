@@ -1,5 +1,3 @@
-import doctest
-
 import cv2
 import numpy as np
 import pytest
@@ -110,10 +108,6 @@ def test_a_flat_image_has_no_points_and_blank_descriptors():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(kp.ScaleSpace(texture(0, 60, 60)))
-
-
-def test_the_example_runs():
-    assert doctest.testmod(kp) == (0, 3)
 
 
 def test_positions_alone_cannot_be_described():

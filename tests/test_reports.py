@@ -123,6 +123,12 @@ def test_inspect_tells_how_a_model_was_trained(flag_detector, tmp_path, capsys):
     assert "trees of depth" in str(qs.inspect(qs.load("person")))
 
 
+@pytest.mark.parametrize("option", ["--label", "--frames"])
+def test_inspect_refuses_an_option_that_would_do_nothing(option, capsys):
+    assert main(["inspect", "car-side", option, "3:"]) == 1
+    assert option in capsys.readouterr().err
+
+
 def test_the_mean_object_shows_the_flag(flag_detector):
     mean = flag_detector.record.mean_object
     card = cv2.resize(mean, (12, 12), interpolation=cv2.INTER_AREA)[2:10, 2:10].astype(int)

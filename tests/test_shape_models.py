@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import quickspot as qs
+from quickspot import _core
 from quickspot.boxes import iou
 from quickspot.settings import parse_settings
 from toy_shapes import draw_key, ground, key_photo, key_photos, mask_iou, texture
@@ -24,6 +25,18 @@ def new_photo(seed=50):
 
 def everything(found):
     return b"".join(part.tobytes() for part in (found.xyxy, found.score, found.masks, *found.support))
+
+
+def test_no_single_vote_is_heavy():
+    model = qs.train(key_photos(), qs.ISM(**QUICK, held_out=0, weights=False, verifier=False)).record.model
+    photo = _core.Frame(new_photo().source, False)
+    weights = model.compile().vote(photo, 100, 150).hypotheses.votes()[:, 2]
+    assert 0 < weights.max() <= 1.001 / 9 / 6
+
+
+def test_true_is_no_number():
+    with pytest.raises(TypeError, match="rotate must be a number, not True"):
+        qs.ISM(rotate=True)
 
 
 @pytest.mark.parametrize("seed", [50, 51, 52])

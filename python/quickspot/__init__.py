@@ -1,4 +1,11 @@
-"""Train an object detector in seconds and run it at hundreds of frames a second on one CPU core."""
+"""Train an object detector in seconds and run it at hundreds of frames a second on one CPU core.
+
+    found = quickspot.load("person").detect(image)  # uint8, grey or BGR; or a PIL image
+    detector = quickspot.train(quickspot.read_dataset("labels.json"))
+    detector = quickspot.adapt(detector, "camera.mp4")
+
+`features` and `keypoints` have the descriptors as functions. docs/api.md lists every name.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

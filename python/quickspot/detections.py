@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import supervision
 
+SHOWN_ROWS = 10
+
 
 def confidence_of(score: NDArray[np.float32]) -> NDArray[np.float32]:
     """The chances whose log-odds are `score`."""
@@ -50,8 +52,9 @@ class Detections:
     height), and each object's `support`: a row of x, y, radius and weight for each of its features.
 
     >>> found = Detections(np.array([[0, 0, 4, 9], [5, 0, 9, 9]]), np.array([0.9, 0.2]), np.array([3, -1]))
-    >>> len(found[found.confidence > 0.5])
-    1
+    >>> found[found.confidence > 0.5]
+    <Detections: 1 of xyxy, confidence and score
+      (0.0, 0.0, 4.0, 9.0)  0.900  3.00>
     """
 
     xyxy: NDArray[np.float32]
@@ -100,6 +103,19 @@ class Detections:
     @classmethod
     def empty(cls) -> "Detections":
         return cls(np.empty((0, 4), np.float32), np.empty(0, np.float32), np.empty(0, np.float32))
+
+    def __repr__(self) -> str:
+        rows = [
+            f"  ({x1:.1f}, {y1:.1f}, {x2:.1f}, {y2:.1f})  {confidence:.3f}  {score:.2f}"
+            for (x1, y1, x2, y2), confidence, score in zip(
+                self.xyxy[:SHOWN_ROWS], self.confidence, self.score, strict=False
+            )
+        ]
+        more = [f"  and {len(self) - SHOWN_ROWS} more"] * (len(self) > SHOWN_ROWS)
+        masks = "" if self.regions is None else ", with masks"
+        return (
+            "\n".join([f"<Detections: {len(self)} of xyxy, confidence and score{masks}", *rows, *more]) + ">"
+        )
 
     def __len__(self) -> int:
         return len(self.xyxy)

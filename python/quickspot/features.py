@@ -7,6 +7,8 @@ adds a first axis of length N to the result. Filters see the image beyond a regi
 own border.
 """
 
+from __future__ import annotations  # or help() spells out NumPy's types
+
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeVar
 

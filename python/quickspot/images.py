@@ -1,5 +1,6 @@
 """The images that a user hands to the core."""
 
+import os
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -26,30 +27,46 @@ def check_size(name: object, width: int, height: int) -> None:
 
 
 def checked_image(image: object) -> Image:
-    """`image` as a C-ordered uint8 array, shaped (H, W) or (H, W, 3); it is copied only if it must be."""
-    if image is None:
-        raise TypeError("the image is None; cv2.imread returns None for a file that it cannot read")
-    if not isinstance(image, np.ndarray):
-        raise TypeError(f"the image must be a NumPy array, not {type(image).__name__}")
-    if image.dtype != np.uint8:
-        raise TypeError(f"the image must have dtype uint8, not {image.dtype}")
-    if image.ndim == 3 and image.shape[2] == 1:
-        image = image[..., 0]
-    if image.ndim < 2 or image.shape[2:] not in ((), (3,)) or image.size == 0:
-        raise ValueError(f"the image must be shaped (H, W) or (H, W, 3) and not empty, not {image.shape}")
-    return np.ascontiguousarray(image)
+    """`image` as a C-ordered uint8 array, grey (H, W) or BGR (H, W, 3); it is copied only if it must be.
+
+    It may have alpha or be a PIL image. No value is rescaled, so any other type of pixel is refused.
+    """
+    pixels = _channels_in_order(image, rgb=False)
+    if pixels.dtype != np.uint8:
+        raise TypeError(f"the image must have dtype uint8, not {pixels.dtype}: {_conversion(pixels)}")
+    if pixels.ndim == 3 and pixels.shape[2] == 1:
+        pixels = pixels[..., 0]
+    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or pixels.size == 0:
+        raise ValueError(f"the image must be shaped (H, W) or (H, W, 3) and not empty, not {pixels.shape}")
+    return np.ascontiguousarray(pixels)
 
 
 def grey_or_bgr(image: object, rgb: bool = False) -> Image:
-    """`checked_image` for photos, which may also have alpha or 16 bits, be RGB, or be PIL images."""
+    """`checked_image` for photos, which may also have 16 bits or be RGB, and have a limit on their size."""
+    pixels = _channels_in_order(image, rgb)
+    if pixels.ndim >= 2 and pixels.size:
+        check_size("the image", pixels.shape[1], pixels.shape[0])
+        pixels = _eight_bits(pixels) if pixels.dtype.str[1:] == "u2" else pixels
+    return checked_image(pixels)
+
+
+def _channels_in_order(image: object, rgb: bool) -> NDArray[Any]:
+    """An array without alpha, in which any colours are BGR."""
     if hasattr(image, "getexif"):
         image, rgb = _from_pil(image), True
-    if isinstance(image, np.ndarray) and image.ndim >= 2 and image.size:
-        check_size("the image", image.shape[1], image.shape[0])
-        pixels = image[..., :-1] if image.shape[2:] == (4,) else image
-        pixels = pixels[..., ::-1] if rgb and pixels.ndim == 3 else pixels
-        image = _eight_bits(pixels) if pixels.dtype.str[1:] == "u2" else pixels
-    return checked_image(image)
+    if image is None:
+        raise TypeError("the image is None; cv2.imread returns None for a file that it cannot read")
+    if not isinstance(image, np.ndarray):
+        hint = ": read the file with cv2.imread" * isinstance(image, str | os.PathLike)
+        raise TypeError(f"the image must be a NumPy array or a PIL image, not {type(image).__name__}{hint}")
+    pixels = image[..., :-1] if image.shape[2:] == (4,) else image
+    return pixels[..., ::-1] if rgb and pixels.ndim == 3 else pixels
+
+
+def _conversion(pixels: NDArray[Any]) -> str:
+    if pixels.dtype.kind in "fb":
+        return 'for values of 0 to 1, pass (255 * image).round().astype("uint8")'
+    return 'bring its values to 0 to 255, and pass image.astype("uint8")'
 
 
 def _eight_bits(image: NDArray[Any]) -> Image:

@@ -1,13 +1,16 @@
 """Interest points, and descriptors of the patches around them, on one Gaussian scale space.
 
-Images are uint8, grey or BGR. Positions are in pixel-edge coordinates. A point's scale is the deviation of
-the Gaussian that it was found with. A response is proportional to contrast, in grey levels.
+An image is a uint8 array, grey or BGR, or a PIL image. Positions are in pixel-edge coordinates. A point's
+scale is the deviation of the Gaussian that it was found with. A response is proportional to contrast, in grey
+levels.
 
 >>> image = np.zeros((64, 64), np.uint8)
 >>> image[28:37, 28:37] = 200
 >>> hessian_laplace(image).xy[0].round(1).tolist()
 [32.5, 32.5]
 """
+
+from __future__ import annotations  # or help() spells out NumPy's types
 
 import math
 from dataclasses import dataclass
@@ -17,7 +20,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from .images import Image, checked_image
+from .images import AnyImage, checked_image
+
+__all__ = [
+    "Keypoints",
+    "ScaleSpace",
+    "chamfer_distances",
+    "dog",
+    "harris",
+    "harris_laplace",
+    "hessian_laplace",
+]
 
 Floats = NDArray[np.float32]
 
@@ -36,10 +49,14 @@ class Keypoints:
     scale: Floats
     response: Floats
 
+    def __repr__(self) -> str:
+        scales = f", at scales of {self.scale.min():.1f} to {self.scale.max():.1f} px" if len(self) else ""
+        return f"<Keypoints: {len(self)} of xy, scale and response{scales}>"
+
     def __len__(self) -> int:
         return len(self.xy)
 
-    def __getitem__(self, index: int | slice | list[int] | NDArray[Any]) -> "Keypoints":
+    def __getitem__(self, index: int | slice | list[int] | NDArray[Any]) -> Keypoints:
         rows = np.atleast_1d(np.arange(len(self))[index])
         return Keypoints(self.xy[rows], self.scale[rows], self.response[rows])
 
@@ -47,7 +64,7 @@ class Keypoints:
 class ScaleSpace:
     """An image blurred at three scales an octave, from 1.6 px up. Detectors and descriptors share it."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: AnyImage) -> None:
         self._levels = _core.ScaleSpace(_core.Frame(checked_image(image), False), 1.0)
 
     def find(
@@ -58,7 +75,9 @@ class ScaleSpace:
         scales: tuple[float, float] | None = None,
         tolerance: float = 0.0,
     ) -> Keypoints:
-        """The points of one of `DETECTORS` whose response is above `threshold`, strongest first.
+        """The points whose response is above `threshold`, strongest first.
+
+        `detector` is "hessian-laplace", "harris-laplace", "dog" or "harris".
 
         `scales` limits the search, to the nearest level. By default Harris, which selects no scale, looks at
         2 px and the others at all. With `tolerance`, the two Laplace detectors also keep points whose
@@ -93,22 +112,22 @@ def _check_name(kind: str, name: str, choices: tuple[str, ...]) -> None:
         raise ValueError(f"the {kind} must be one of {', '.join(choices)}, not {name!r}")
 
 
-def harris(image: Image, *, threshold: float = THRESHOLD, scale: float = HARRIS_SCALE) -> Keypoints:
+def harris(image: AnyImage, *, threshold: float = THRESHOLD, scale: float = HARRIS_SCALE) -> Keypoints:
     """Corners at one scale (Harris and Stephens, 1988)."""
     return ScaleSpace(image).find("harris", threshold=threshold, scales=(scale, scale))
 
 
-def dog(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
+def dog(image: AnyImage, *, threshold: float = THRESHOLD) -> Keypoints:
     """Extrema of the difference of Gaussians that are not on edges (Lowe, 2004)."""
     return ScaleSpace(image).find("dog", threshold=threshold)
 
 
-def harris_laplace(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
+def harris_laplace(image: AnyImage, *, threshold: float = THRESHOLD) -> Keypoints:
     """Corners at the scale where the Laplacian peaks (Mikolajczyk and Schmid, 2001)."""
     return ScaleSpace(image).find("harris-laplace", threshold=threshold)
 
 
-def hessian_laplace(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:
+def hessian_laplace(image: AnyImage, *, threshold: float = THRESHOLD) -> Keypoints:
     """Maxima of the Hessian's determinant at the scale where the Laplacian peaks."""
     return ScaleSpace(image).find("hessian-laplace", threshold=threshold)
 

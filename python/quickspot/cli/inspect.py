@@ -29,6 +29,10 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Say what a model is and how it was trained."""
+    if label is not None and annotations is None:
+        raise ValueError("--label picks a class of --annotations, so it needs them")
+    if frames is not None and source is None and annotations is None:
+        raise ValueError("--frames picks from --source or --annotations, so it needs one of them")
     detector, dataset, image = qs.load(model), None, None
     if report is not None:
         check_not_an_input(report, filter(None, (model, annotations, source)))

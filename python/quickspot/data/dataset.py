@@ -98,6 +98,10 @@ class Dataset:
     category_id: int | str | None = None
     label_files: Sequence[Path] = ()
 
+    def __repr__(self) -> str:
+        boxes = sum(len(image.boxes) for image in self.images)
+        return f"<Dataset of {self.label!r}: {boxes} boxes in {len(self.images)} images>"
+
     @property
     def files(self) -> set[str]:
         """The image, video and mask files that it reads."""

@@ -26,7 +26,7 @@ def write_clip(video: Path, labels: Path, length: int, seed: int = 0) -> None:
     images: list[dict[str, int]] = []
     annotations: list[dict[str, Any]] = []
     with saving_pictures(video) as save:
-        for number, (picture, boxes) in enumerate(islice(_frames(seed), length)):
+        for number, (picture, boxes) in enumerate(islice(street_frames(seed), length)):
             save(Frame(str(video), number, picture, FPS), picture)
             images.append({"id": number + 1, "frame": number, "width": WIDTH, "height": HEIGHT})
             bboxes = np.hstack([boxes[:, :2], sizes(boxes)]).round(1).tolist()
@@ -37,7 +37,7 @@ def write_clip(video: Path, labels: Path, length: int, seed: int = 0) -> None:
     labels.write_text(json.dumps(document), encoding="utf-8")
 
 
-def _frames(seed: int) -> Iterator[tuple[Image, Boxes]]:
+def street_frames(seed: int) -> Iterator[tuple[Image, Boxes]]:
     """Endless pictures, each with the boxes of its pedestrians from far to near."""
     random = np.random.default_rng(seed)
     background = street(random)

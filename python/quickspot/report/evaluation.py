@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from ..boxes import Boxes, iou
@@ -16,6 +15,7 @@ from ..evaluation.curve import Curve
 from ..evaluation.evaluate import Evaluation
 from ..evaluation.matching import IGNORED
 from ..images import Image
+from ..opencv import cv2
 from . import plots
 from .page import data_url, plotted, write_page
 

@@ -7,12 +7,12 @@ from typing import Any
 from ..data.dataset import Dataset
 from ..data.paths import PathLike
 from ..detector import Detector
-from ..images import Image, checked_image
+from ..images import AnyImage, grey_or_bgr
 from ..model import BoostedModel
 from .extra import check_page
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Inspection:
     """`families` counts a boosted model's features by family: after training, and after any adapting."""
 
@@ -35,7 +35,7 @@ class Inspection:
             rows.append(("trained with", " ".join(f"{key}={value}" for key, value in self.settings.items())))
         return rows + [("note", note) for note in self.notes]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         from textwrap import fill
 
         width = max(len(name) for name, _ in self.rows()) + 2
@@ -57,7 +57,7 @@ def inspect(
     detector: Detector,
     *,
     report: PathLike | None = None,
-    image: Image | None = None,
+    image: "AnyImage | None" = None,
     dataset: Dataset | None = None,
 ) -> Inspection:
     """What a detector is and how it was trained. `report` is an HTML page to write, with pictures of that.
@@ -84,7 +84,5 @@ def inspect(
         from .inspection import write_inspection
 
         check_page(report, dataset.files if dataset else ())
-        write_inspection(
-            inspection, detector, report, None if image is None else checked_image(image), dataset
-        )
+        write_inspection(inspection, detector, report, None if image is None else grey_or_bgr(image), dataset)
     return inspection

@@ -13,6 +13,8 @@ from .extra import require_libraries
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+__all__ = ["miss_rate", "recall_precision", "shares", "thresholds"]
+
 Curves = Curve | Mapping[str, Curve]
 
 

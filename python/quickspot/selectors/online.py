@@ -1,5 +1,7 @@
 """Online feature selection (Grabner and Bischof, 2006): selectors that go on learning, a sample at a time."""
 
+from __future__ import annotations  # or help() spells out NumPy's types
+
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from ..camera.flow import GIVEN, frame_flow
 from ..detector import Detector
-from ..images import Image, grey_or_bgr
+from ..images import AnyImage, grey_or_bgr
 from ..model import BoostedModel, SelectorClassifier
 
 # Samples meet the weak classifiers this many at a time, which bounds the memory of their tables.
@@ -57,11 +59,11 @@ class OnlineSelectors:
 
     def update(
         self,
-        image: Image,
+        image: AnyImage,
         box: ArrayLike,
         is_object: bool,
         *,
-        background: Image | None = None,
+        background: AnyImage | None = None,
         flow: ArrayLike | None = None,
     ) -> None:
         """Learns that `box`, as x1, y1, x2, y2, is or is not an object.

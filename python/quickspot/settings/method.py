@@ -93,7 +93,9 @@ def _check(field: "dataclasses.Field[Any]", hint: Any, value: Any) -> None:
     kind, *optional = _kinds(hint)
     if value is None and optional:
         return
-    if not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
+    # To Python, True is the number 1: rotate=True would turn by one degree.
+    is_stray_truth = isinstance(value, bool) and kind is not bool
+    if is_stray_truth or not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
         raise TypeError(f"{field.name} must be {_DESCRIPTIONS[kind]}, not {value!r}")
     if value not in (choices := field.metadata.get("choices", (value,))):
         raise ValueError(f"{field.name} must be one of {', '.join(choices)}, not {value!r}")

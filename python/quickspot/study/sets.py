@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from ..boxes import sizes
@@ -18,8 +17,9 @@ from ..data.frame_range import frame_slice
 from ..data.paths import PathLike, existing
 from ..data.sources import files_of, read_frames
 from ..evaluation.running import one_sequence
-from ..images import Image
+from ..images import Image, grey_of
 from ..model import Camera
+from ..opencv import cv2
 from .plan import SetSpec
 
 TIMED_FRAMES = 9
@@ -133,11 +133,10 @@ class StudySet:
         return [self._copy(frame.image, zoom, folder, number) for number, frame in enumerate(decoded)]
 
     def _copy(self, image: Image, zoom: float, folder: str, number: int) -> str:
-        is_colour = image.ndim == 3
-        pixels = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if self.spec.grey and is_colour else image
+        pixels = grey_of(image) if self.spec.grey else image
         if zoom != 1:
             method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-            pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=method)
+            pixels = np.asarray(cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=method), np.uint8)
         file = self._scratch / folder / f"{number}.pnm"  # lossless, and the quickest to read
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(cv2.imencode(file.suffix, pixels)[1].tobytes())
