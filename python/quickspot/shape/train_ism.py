@@ -21,7 +21,9 @@ from .model import Codebook, Features, ISMModel, Occurrences
 from .train_chamfer import learn_silhouettes
 from .train_verifier import learn_verifier
 
-SCALES = (1.6, 10.0)
+# Training leaves out the finest level, 1.6: a smaller object cannot show its features, while clutter has most
+# of its own there, so they would pull every hypothesis toward the standard size.
+SCALES = (2.0, 10.0)
 # A feature is on the object if its centre is within this many pixels of the mask.
 NEAR_MASK = 4
 # Clustering takes time in the square of the descriptors times their length: this many of 36 values.
