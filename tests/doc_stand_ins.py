@@ -41,6 +41,16 @@ def street_video(path, length=SHORT):
     writer.release()
 
 
+def street_folder(path):
+    for number, (picture, _) in enumerate(street()[:SHORT]):
+        write_image(path / f"{number}.jpg", picture)
+
+
+def camera_model(path):
+    street_video(clip := path.with_name("clip.mp4"))
+    qs.adapt(qs.load("person"), clip).save(path)
+
+
 def street_boxes(path):
     rows = (
         f"{number},-1,{x1 + 1},{y1 + 1},{x2 - x1},{y2 - y1},1\n"
@@ -103,8 +113,10 @@ FILES = {
     ("gt.txt",): street_boxes,
     ("street.jpg",): lambda path: write_image(path, street()[0][0]),
     ("photo.jpg",): lambda path: write_image(path, key_picture()),
-    ("photos/", "monday/", "tuesday/"): key_folder,
-    ("masks", "masks/"): partial(key_folder, part="mask"),
+    ("monday", "tuesday"): street_folder,
+    ("camera.qs",): camera_model,
+    ("photos/",): key_folder,
+    ("masks",): partial(key_folder, part="mask"),
     ("labels.json", "test.json"): key_labels,
     ("part.qs",): lambda path: key_detector().save(path),
     ("found.csv",): key_detections,

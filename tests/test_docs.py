@@ -55,7 +55,7 @@ def run_examples(stand_ins, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(text):
-        namespace = {"qs": qs, "np": np, "cv2": cv2}
+        namespace = {"__name__": "__main__", "qs": qs, "np": np, "cv2": cv2}
         for example in examples_of(text):
             if isinstance(example, Command):
                 assert set(example.options) <= options_of(example.arguments[0]), example.text
