@@ -102,6 +102,10 @@ class Dataset:
     label_files: Sequence[Path] = ()
     full_size: tuple[int, int] | None = None
 
+    def __repr__(self) -> str:
+        boxes = sum(len(image.boxes) for image in self.images)
+        return f"<Dataset of {self.label!r}: {boxes} boxes in {len(self.images)} images>"
+
     @property
     def files(self) -> set[str]:
         """The image, video and mask files that it reads."""

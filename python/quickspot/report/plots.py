@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     from ..counting.table import Counts
 
+__all__ = ["counts", "miss_rate", "recall_precision", "shares", "thresholds"]
+
 Curves = Curve | Mapping[str, Curve]
 
 
