@@ -149,6 +149,14 @@ def test_slow_plain_objects_seen_from_above(tmp_path):
     assert len(fits) > 400 and fits.min() > 0.7
 
 
+def test_quick_objects_at_a_steady_beat_are_no_lamps(tmp_path):
+    def truth(frame):
+        return np.array([box_at(40 + 45 * (frame % 6), 150)], float)
+
+    fits = overlaps(qs.find_movers(film(tmp_path / "a.avi", lambda n: picture(truth(n), SCENE))), truth)
+    assert len(fits) > 30 and fits.min() > 0.7
+
+
 def test_folders_of_clips_and_of_grey_frames(tmp_path):
     for name, frames in {"9.avi": range(20), "10.avi": range(20, 40)}.items():
         film(tmp_path / name, frames=frames).with_suffix(".json").write_text("{}")

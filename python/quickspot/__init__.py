@@ -91,7 +91,6 @@ __all__ = [
 _NAMES_IN = {
     ".camera.adapt": ("adapt",),
     ".camera.flow": ("optical_flow",),
-    ".movers.find": ("find_movers",),
     ".counting.count": ("count",),
     ".counting.table": ("Count", "Counts", "Gap"),
     ".data.annotations": ("read_dataset",),
@@ -104,6 +103,7 @@ _NAMES_IN = {
     ".detector": ("Detector", "Stream", "load"),
     ".evaluation.evaluate": ("Evaluation", "evaluate"),
     ".jobs.executors": ("dask_executor",),
+    ".movers.find": ("find_movers",),
     ".report": ("plots",),
     ".report.inspect": ("Inspection", "inspect"),
     ".running": ("detect_sources", "detect_to_files"),

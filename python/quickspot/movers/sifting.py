@@ -21,6 +21,8 @@ BORDER = 0.008
 FEWEST_OBJECTS = 12
 # By IoU. A mover leaves boxes all along its way. A lamp or a clock leaves the same one, at least this often.
 SAME_PLACE, NEXT_PLACE, RECURRENCES = 0.6, 0.1, 4
+# Quick objects that come at a steady beat, as on a belt, recur too, but in at least this many places.
+FEWEST_STATIONS = 5
 # Leaves give a few blobs that pass for objects, among so many times more lesser ones within so many sizes.
 FEW_OBJECTS, MOST_STIRRING, NEARBY = 60, 3, 2
 # A box is not isolated if another's covers this much of it, or if it is this much emptier than is usual.
@@ -105,7 +107,11 @@ def _stays(boxes: Boxes, still: list[Blob]) -> NDArray[np.bool_]:
 
     same, near = overlaps(boxes, SAME_PLACE), overlaps(boxes, NEXT_PLACE)
     is_restless = overlaps(_boxes(still), NEXT_PLACE) > 2 * near
-    return np.asarray(is_restless | ((same >= RECURRENCES) & (same > 0.75 * near)))
+    recurs = (same >= RECURRENCES) & (same > 0.75 * near)
+    stations = round((1 / same[recurs & ~is_restless]).sum())
+    if stations >= FEWEST_STATIONS and (~recurs & ~is_restless).sum() < FEWEST_OBJECTS:
+        return np.asarray(is_restless)
+    return np.asarray(is_restless | recurs)
 
 
 def _are_leaves(boxes: Boxes, samples: list[Sample]) -> bool:
