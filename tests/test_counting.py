@@ -141,6 +141,22 @@ def test_a_cut_off_clip_counts_what_it_has_and_later_times_hold(caplog):
     ]
 
 
+def test_counting_goes_on_past_damage_inside_a_clip():
+    clip, errors = write_pictures(Path("road.mp4"), traffic(360), 10), []
+    content = bytearray(clip.read_bytes())
+    starts = [at for at in range(len(content)) if content.startswith(b"\0\0\1\xb6", at)]
+    content[starts[125] : starts[175]] = bytes(starts[175] - starts[125])
+    clip.write_bytes(content)
+    counts = qs.count(FINDER, clip, LINE, every=6, on_error=errors.append)
+    assert [(row.start.seconds, row.count) for row in counts.rows[::2]] == [
+        (seconds, 2) for seconds in (0, 6, 18, 24, 30)
+    ]
+    assert [str(error) for error in errors] == [
+        "road.mp4 is damaged: about 50 of its frames cannot be decoded"
+    ]
+    assert [(gap.start.seconds, gap.stop.seconds) for gap in counts.gaps] == [(12, 17)]
+
+
 def test_a_start_puts_the_intervals_on_the_clock():
     counts = qs.count(
         FINDER, "road.avi", LINE, "out.csv", every="1h", start="2026-05-04 23:59:57", plot="a.svg"

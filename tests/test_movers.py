@@ -220,6 +220,9 @@ def test_labels_number_the_frames_of_a_folder_of_clips(tmp_path):
     labelled = [index for index, image in enumerate(dataset.images) if len(image.boxes)]
     np.testing.assert_array_equal(list(dataset.pixels(labelled)), expected)
     assert dataset.files >= set(map(str, files))
+    (found := tmp_path / "found.csv").write_text("source,frame,x1,y1,x2,y2,score\n10.avi,3,8,8,28,48,1\n")
+    with pytest.raises(ValueError, match="each clip apart"):
+        qs.evaluate(dataset, found)
     files[2].unlink()
     with pytest.raises(ValueError, match="ends after 10 frames, but frame 11 is labelled"):
         list(dataset.pixels(labelled))

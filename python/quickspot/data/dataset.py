@@ -191,6 +191,7 @@ def _decode_frames(path: str, images: Sequence[LabelledImage]) -> Generator[Imag
     for clip in clips_in(path) or [Path(path)]:
         with Video.from_file(clip) as video:
             for frame in video.read({number - first for number in wanted}, stop - first):
+                video.check_undamaged()  # the labels might no longer fit
                 if frame is None:
                     yield None
                 else:

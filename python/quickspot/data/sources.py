@@ -200,9 +200,11 @@ def counted_frames(clips: Iterable[PathLike]) -> Generator[None, None, int]:
     length = 0
     for clip in clips:
         with suppress(OSError, ValueError), Video.from_file(clip) as video:
-            for _ in video.read((), ENDLESS):
-                length += 1
-                yield None
+            try:
+                for _ in video.read((), ENDLESS):
+                    yield None
+            finally:
+                length += video.decoded
     return length
 
 

@@ -18,6 +18,8 @@ FFMPEG_SILENCE = ("OPENCV_FFMPEG_LOGLEVEL", "-8")
 FALLBACK_FPS = 25.0
 # A live stream states a frame count under 1, or a placeholder above this.
 MOST_STATED_FRAMES = 1 << 28
+# A file is searched for so many frames past a damaged one. At its end, a try takes under a microsecond.
+MOST_LOST = 20_000
 
 
 class CutOff(ValueError):
@@ -27,14 +29,16 @@ class CutOff(ValueError):
 class Video:
     """An open video, to be read once, in order, inside a `with` block."""
 
-    def __init__(self, capture: "cv2.VideoCapture", name: str) -> None:
+    def __init__(self, capture: "cv2.VideoCapture", name: str, is_file: bool = False) -> None:
         from ..opencv import cv2
 
         self.size = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
         check_size(name, *self.size)
         self._capture = capture
         self.name = name
-        self.decoded = 0
+        # `decoded` includes the frames that were `lost` to damage, so that later ones keep their places.
+        self.decoded = self.lost = 0
+        self._is_file = is_file
         self.has_ended = False
         self._is_ahead = False
 
@@ -53,7 +57,7 @@ class Video:
             raise ValueError(
                 f"{name or path} cannot be decoded: it is damaged, or neither an image nor a video"
             )
-        return cls(capture, name or str(path))
+        return cls(capture, name or str(path), is_file=True)
 
     @classmethod
     def from_camera(cls, number: int) -> Self:
@@ -122,7 +126,7 @@ class Video:
 
     def read(self, wanted: Container[int], stop: int) -> Generator[tuple[int, Image] | None, None, None]:
         """For each frame before `stop`: its number and pixels if it is wanted, else None."""
-        while self.decoded < stop and (self._is_ahead or self._capture.grab()):
+        while self.decoded < stop and (self._is_ahead or self._capture.grab() or self._gets_past_damage()):
             self._is_ahead = False
             number = self.decoded
             self.decoded += 1
@@ -136,6 +140,18 @@ class Video:
         self.has_ended = self.decoded < stop
         if stop and not self.decoded:
             raise ValueError(f"{self.name} has no frame that can be decoded")
+        self.check_undamaged()
+
+    def check_undamaged(self) -> None:
+        if self.lost:
+            raise ValueError(f"{self.name} is damaged: about {self.lost} of its frames cannot be decoded")
+
+    def _gets_past_damage(self) -> bool:
+        """OpenCV fails in the same way for a bad frame as at the end."""
+        left = (self.stated_length or 0) - self.decoded if self._is_file else 0
+        lost = next((tries for tries in range(1, min(left, MOST_LOST)) if self._capture.grab()), 0)
+        self.decoded, self.lost = self.decoded + lost, self.lost + lost
+        return lost > 0
 
 
 class Stated(NamedTuple):

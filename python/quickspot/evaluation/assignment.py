@@ -20,6 +20,8 @@ def image_indices(dataset: Dataset, results: Results, path: PathLike) -> NDArray
     """For each detection its index in `dataset.images`, or `NOWHERE` on another image or of another class."""
     if not len(results):
         return np.empty(0, np.int64)
+    if results.sources and (video := dataset.images[0].video) and Path(video).is_dir():
+        raise ValueError(f"{path} numbers the frames of each clip apart; evaluate MOT text, or the model")
     kind, labelled, detected = _keys(dataset, results, path)
     index_of = {key: index for index, key in enumerate(labelled)}
     indices = np.fromiter(map(index_of.get, detected, repeat(NOWHERE)), np.int64)
