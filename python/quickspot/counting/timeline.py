@@ -4,6 +4,9 @@ from ..data.sources import LEAST_OF_STATED, Frame
 from ..data.video import FALLBACK_FPS, stated
 from ..jobs.pieces import Clip, Ending, Recording
 
+# In seconds. Less is no gap: times are written to the second, and stated lengths are a little off.
+LEAST_MISSING = 0.6
+
 
 class Timeline:
     """In seconds from the first frame. `fps` replaces the rate that videos state; `step` is that of the
@@ -47,7 +50,7 @@ class Timeline:
             length = max(seen, self._usual_length or self._next_stated_length())
         self._usual_length = length
         start, self._clip_start = self._clip_start, self._clip_start + length
-        return (start + seen, start + length) if length > seen else None
+        return (start + seen, start + length) if length - seen >= LEAST_MISSING else None
 
     def _next_stated_length(self) -> float:
         claims = (claim for claim in map(stated, self._clips[self._ended :]) if claim.length)
