@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import quickspot as qs
-from quickspot.camera.haste import with_floor, with_shortcut
+from quickspot.camera.haste import with_shortcut
 from quickspot.detector import BUNDLED
+from quickspot.model import Member
+from quickspot.training.refinement import with_step
 
 PERSON = (
     "Upright people, from 50 px high. Trained on the 614 training photos of the INRIA Person data set, "
@@ -18,25 +20,30 @@ CAR_SIDE = (
 )
 # Below this height a person has too few pixels for the large window.
 HANDOVER = 84
-# Floors that were set on small people let more proposals through than large ones need.
-SCAN_FLOOR = -1.8
+# The log-odds that a person gains for each doubling of that height.
+SIZE_BIAS = 0.5
+# Log-odds that no box reaches: the ranking of sure boxes gains from a second look too.
+NEVER_SURE = 99
+
+
+def steadied(member: Member) -> Member:
+    """Widths that follow every arm and stride halfway suppress and vote better."""
+    return replace(member, stages=(*member.stages[:-1], with_step(member.stages[-1], 1, reshaping=0.5)))
 
 
 def person(data: Path) -> qs.Detector:
     dataset = qs.read_dataset(data / "inria/train.json")
     # Both members mine from the smallest size up, which gives three times the negatives.
     thorough = qs.Trees(
-        min_height=50, judges=2, rounds=3, positives=16_000, negatives=24_000, held_out=0.25, refit=True
+        min_height=50, judges=2, positives=16_000, negatives=24_000, held_out=0.25, refit=True
     )
-    large = qs.train(dataset, replace(thorough, cell=4, trees=1280)).record
-    small = qs.train(dataset, replace(thorough, cell=2, trees=768)).record
+    # Relit copies help with large people in photos, and cost accuracy on small ones in video.
+    large = qs.train(dataset, replace(thorough, cell=4, relight=2)).record
+    small = qs.train(dataset, replace(thorough, cell=2, trees=1024)).record
+    upper = with_shortcut(steadied(large.model.members[0]), NEVER_SURE)
     members = (
-        replace(small.model.members[0], max_height=HANDOVER),
-        replace(
-            with_shortcut(with_floor(large.model.members[0], SCAN_FLOOR)),
-            min_height=HANDOVER,
-            max_height=None,
-        ),
+        replace(steadied(small.model.members[0]), max_height=HANDOVER),
+        replace(upper, min_height=HANDOVER, max_height=None, size_bias=SIZE_BIAS),
     )
     return qs.Detector(
         replace(large, model=replace(large.model, members=members), notes=(), description=PERSON)

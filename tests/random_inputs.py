@@ -2,6 +2,7 @@
 
 import numpy as np
 from hypothesis import strategies as st
+from quickspot import _core
 from quickspot.model import Forest, Planes, Refiner, TreeClassifier, Window
 
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
@@ -18,10 +19,12 @@ def images(draw, smallest=1, largest=300):
     return image if draw(st.booleans()) else image[..., 0].copy()
 
 
-def random_classifier(random, depth, names=("luma", "chroma", "gradients"), floor=-20):
-    planes = Planes(Window(int(random.choice([2, 4])), 4, 6, 3.0, 5.0), names)
+def random_classifier(
+    random, depth=_core.SCAN_DEPTH, names=("luma", "chroma", "gradients"), floor=-20, height=5.0
+):
+    planes = Planes(Window(int(random.choice([2, 4])), 4, 6, 3.0, height), names)
     features, trees = planes.compile().feature_count, 12
-    pairs = random.integers(0, features + 1, (trees * (2**depth - 1), 2))
+    pairs = random.integers(0, features + 1, (trees * depth, 2))
     forest = Forest(
         np.column_stack([pairs, random.integers(-20, 20, len(pairs))]).astype(np.int32),
         random.integers(-31, 32, (trees, 2**depth)).astype(np.int8),

@@ -30,6 +30,13 @@ def test_the_fit_survives_wrong_boxes_and_one_parked_object(random):
     assert not plane.allows(parked[:1]).any()
 
 
+@given(random=generators)
+def test_one_slanting_path_of_loose_boxes_holds_far_from_it(random):
+    places = np.array([100, 330]) + random.random((150, 1)) * [400, 130]
+    boxes = standing(places, 0.4 * places[:, 1] + 20) + random.normal(0, 5, (150, 4)) * [0, 1, 0, 1]
+    assert fit_ground_plane(boxes, SIZE).heights(np.array([[500, 200]])) == pytest.approx([100], rel=0.2)
+
+
 @pytest.mark.parametrize(
     ("count", "heights", "reason"),
     [

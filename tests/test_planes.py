@@ -22,7 +22,7 @@ def test_planes_equal_the_reference(every_simd_level, image, random, cell, mirro
     size = cell * 2 ** random.uniform(-1.5, 3.5)
     centre = random.uniform(-0.2, 1.2, 2) * image.shape[1::-1]
     pose = np.float32([*centre, size * random.uniform(0.8, 1.2) * (-1 if mirrored else 1), size])
-    cells = (int(random.integers(1, 70)), int(random.integers(1, 12)))
+    cells = (int(random.integers(1, 129)), int(random.integers(1, 12)))
     expected = reference.planes(image, pose, cells, cell, NAMES)
     np.testing.assert_array_equal(planes_at(image, pose, cells, cell, NAMES), expected)
 
@@ -32,7 +32,7 @@ def test_stripes_vote_for_their_own_orientation(direction):
     y, x = np.mgrid[:96, :96]
     angle = np.radians(30 * direction)
     stripes = (128 + 100 * np.sin((x * np.cos(angle) + y * np.sin(angle)) / 3)).astype(np.uint8)
-    bins = planes_at(stripes, [48, 48, 4, 4], (8, 8), 4, ("gradients",))[:12:2].mean(axis=(1, 2))
+    bins = planes_at(stripes, [48, 48, 4, 4], (8, 8), 4, ("gradients",))[:6].mean(axis=(1, 2))
     assert bins[(direction + 3) % 6] > 0.85 * bins.sum()
 
 
@@ -41,7 +41,7 @@ def test_a_flat_image_has_no_gradient_and_no_correlation():
         np.full((40, 40), 200, np.uint8), [20, 20, 2, 2], (4, 4), 2, ("gradients", "covariance")
     )
     assert not planes[:16].any()
-    assert (planes[26:] == 64).all()
+    assert (planes[21:] == 64).all()
 
 
 @pytest.mark.parametrize("pose", [[np.nan, 0, 1, 1], [0, 0, 0, 1], [0, 0, 1, -1], [0, 0, np.inf, 1]])

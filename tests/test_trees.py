@@ -9,7 +9,7 @@ from reference import boxes as reference_boxes
 from reference import planes as reference_planes
 from reference import trees as reference
 
-depths = st.integers(1, 5)
+depths = st.integers(1, 6)
 
 
 @settings(max_examples=15)
@@ -19,7 +19,7 @@ def test_the_threshold_search_equals_the_reference(every_simd_level, random, dep
     rows = np.sort(random.choice(128, random.integers(1, 100), replace=False)).astype(np.uint32)
     pairs = random.integers(0, 20, (48, 2)).astype(np.uint32)
     weights = random.integers(-100_000, 100_000, len(rows)).astype(np.int32)
-    offers = random.integers(0, 3, (2**depth - 1, 2)).astype(np.uint32)
+    offers = random.integers(0, 3, (depth, 2)).astype(np.uint32)
     tree = _core.Pool(samples, rows, pairs).grow(weights, offers)
     np.testing.assert_array_equal(tree, reference.grow(samples[:, rows], pairs, weights, offers))
 
@@ -27,16 +27,16 @@ def test_the_threshold_search_equals_the_reference(every_simd_level, random, dep
 @given(random=generators, depth=depths)
 def test_routing_equals_the_reference(every_simd_level, random, depth):
     samples = random.integers(0, 128, (9, 192)).astype(np.uint8)
-    tree = np.column_stack([random.integers(0, 9, (2**depth - 1, 2)), random.integers(-60, 60, 2**depth - 1)])
+    tree = np.column_stack([random.integers(0, 9, (depth, 2)), random.integers(-60, 60, depth)])
     expected = [reference.leaf_of(tree, sample) for sample in samples.T[:150]]
     assert _core.route(samples, tree.astype(np.int32), 150).tolist() == expected
 
 
 @settings(max_examples=15)
-@given(image=images(20, 120), random=generators, depth=depths)
-def test_the_scan_equals_the_reference(every_simd_level, image, random, depth):
-    classifier = random_classifier(random, depth)
-    window, (columns, rows) = classifier.window, random.integers(1, (40, 8)).tolist()
+@given(image=images(20, 120), random=generators, height=st.sampled_from([5.0, 20.0]))
+def test_the_scan_equals_the_reference(every_simd_level, image, random, height):
+    classifier = random_classifier(random, height=height)
+    window, (columns, rows) = classifier.window, random.integers(1, (80, 8)).tolist()
     # Eighths are exact in single precision, so the tile's centre is too.
     first = np.array([*random.integers(0, 100, 2), *[random.integers(12, 50)] * 2]) / 8
     centre = first + np.array([columns - 1, rows - 1, 0, 0]) * first[2] / 2
@@ -48,10 +48,17 @@ def test_the_scan_equals_the_reference(every_simd_level, image, random, depth):
     )
 
 
+@pytest.mark.parametrize("depth", [3, 5])
+def test_trees_of_another_depth_cannot_scan(depth):
+    stage = Stage(random_classifier(np.random.default_rng(0), depth), Suppression(1.0), gain=1.0)
+    with pytest.raises(ValueError, match="of depth 4"):
+        Member((stage,), 20, 40, 2).compile()
+
+
 @settings(max_examples=10)
 @given(image=images(30, 60), random=generators, depth=depths, mirrored=st.booleans())
 def test_a_later_stage_rescores_crops_of_the_proposals(every_simd_level, image, random, depth, mirrored):
-    first = Stage(random_classifier(random, 2), Suppression(0.2), gain=1.0)
+    first = Stage(random_classifier(random), Suppression(0.2), gain=1.0)
     judge = random_classifier(random, depth, ("gradients", "lbp"), floor=-40)
     second = Stage(judge, Suppression(1.0), gain=2.0, carry=0.5, bias=3.0, mirrored=mirrored)
 

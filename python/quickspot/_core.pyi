@@ -61,7 +61,14 @@ class Stage:
     ) -> None: ...
 
 class Member:
-    def __init__(self, stages: list[Stage], heights: tuple[float, float], levels_per_octave: int) -> None: ...
+    def __init__(
+        self,
+        stages: list[Stage],
+        heights: tuple[float, float],
+        levels_per_octave: int,
+        lead: float | None,
+        size_bias: float,
+    ) -> None: ...
 
 class Model:
     def __init__(self, members: list[Member], suppression: Suppression) -> None: ...
@@ -95,6 +102,8 @@ class Background:
 
 BLOCK_FEATURES: int
 MAX_LEAF: int
+SCAN_DEPTH: int
+TALL_OBJECT: float
 TREES_PER_CHECK: int
 
 class Sampler:
@@ -118,6 +127,7 @@ class Pool:
     ) -> None: ...
     def grow(self, weights: NDArray[np.int32], offers: NDArray[np.uint32]) -> NDArray[np.int32]: ...
 
+def plane_counts(family: str) -> tuple[int, int]: ...
 def route(samples: NDArray[np.uint8], tree: NDArray[np.int32], count: int) -> NDArray[np.int8]: ...
 
 SELECTOR_CELL: int

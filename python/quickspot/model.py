@@ -40,20 +40,24 @@ class Planes:
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """Complete trees of one depth. A row of `splits` is two features and a threshold on their difference.
+    """Symmetric trees of one depth: all nodes on a level share a split, which is two features and a threshold
+    on their difference.
 
-    `splits` is (trees * nodes, 3), `leaves` (trees, nodes + 1), and `floors` has the lowest sum that
-    passes each checkpoint.
+    `splits` is (trees * depth, 3) and `leaves` (trees, 2**depth). `floors` has the lowest sum that passes
+    each checkpoint.
     """
 
     splits: NDArray[np.int32]
     leaves: NDArray[np.int8]
     floors: NDArray[np.int32]
 
+    @property
+    def depth(self) -> int:
+        return int(self.leaves.shape[1]).bit_length() - 1
+
     def first(self, checkpoints: int) -> "Forest":
         trees = checkpoints * _core.TREES_PER_CHECK
-        nodes = self.leaves.shape[1] - 1
-        return Forest(self.splits[: trees * nodes], self.leaves[:trees], self.floors[:checkpoints])
+        return Forest(self.splits[: trees * self.depth], self.leaves[:trees], self.floors[:checkpoints])
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,12 +201,19 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """Stages that find objects from `min_height` to `max_height` pixels (None: however large)."""
+    """Stages that find objects from `min_height` to `max_height` pixels (None: however large).
+
+    A proposal is not judged if a rival, which would suppress it, scores `lead` more in the first stage. A
+    box gains `size_bias` for each doubling of `min_height`: large windows are few, and so are their false
+    alarms.
+    """
 
     stages: tuple[Stage, ...]
     min_height: float
     max_height: float | None
     levels_per_octave: int
+    lead: float | None = None
+    size_bias: float = 0.0
 
     @property
     def heights(self) -> tuple[float, float]:
@@ -222,7 +233,8 @@ class Member:
         return replace(self, stages=(*self.stages[:-1], last))
 
     def compile(self) -> _core.Member:
-        return _core.Member([stage.compile() for stage in self.stages], self.heights, self.levels_per_octave)
+        stages = [stage.compile() for stage in self.stages]
+        return _core.Member(stages, self.heights, self.levels_per_octave, self.lead, self.size_bias)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def suppress(boxes, scores, max_iou, max_cover, vote_span):
             union = area(boxes[best]) + area(boxes[other]) - shared
             if shared > max_iou * union or shared > max_cover * min(area(boxes[best]), area(boxes[other])):
                 waiting.remove(other)
-                if vote_span and shared > union / 2:
+                if vote_span and shared > 0.4 * union:
                     weights[other] = max(0, 1 - (scores[best] - scores[other]) / vote_span)
         kept.append([*np.average(boxes[list(weights)], 0, list(weights.values())), scores[best]])
     return np.reshape(kept, (-1, 5))

@@ -151,7 +151,8 @@ def planes(image, pose, cells, cell, names, flow=None):
     }
     result = []
     for name in names:
-        for raw in families[name]():
-            result.append(smoothed(raw, blend_bytes))
-            result.append(smoothed(result[-1], blend_bytes))
+        fine = [smoothed(raw, blend_bytes) for raw in families[name]()]
+        result += fine
+        if name not in ("lbp", "covariance"):
+            result += [smoothed(plane, blend_bytes) for plane in fine]
     return np.array(result)[:, APRON:-APRON, APRON:-APRON]

@@ -6,11 +6,8 @@ BINS = 64
 
 
 def leaf_of(splits, features):
-    node = 0
-    while node < len(splits):
-        plus, minus, threshold = splits[node]
-        node = 2 * node + 1 + (int(features[plus]) - int(features[minus]) > threshold)
-    return node - len(splits)
+    answers = (int(features[plus]) - int(features[minus]) > threshold for plus, minus, threshold in splits)
+    return int("".join("01"[int(answer)] for answer in answers), 2)
 
 
 def score(forest, features):
@@ -37,38 +34,41 @@ def scan(classifier, planes, first):
     """The boxes and scores of the windows in a tile's planes that no neighbour beats."""
     window = classifier.window
     views = np.lib.stride_tricks.sliding_window_view(planes, (window.rows, window.columns), axis=(1, 2))
-    features = {place: np.append(views[:, *place], 0) for place in np.ndindex(views.shape[1:3])}
+    step = 2 if window.object_height >= 20 else 1
+    places = [(row, column) for row, column in np.ndindex(views.shape[1:3]) if row % step == 0]
+    features = {place: np.append(views[:, *place], 0) for place in places}
     scores = {place: score(classifier.forest, values) for place, values in features.items()}
     scores = {place: value for place, value in scores.items() if value is not None}
     found = []
     for (row, column), value in scores.items():
-        if all(scores.get((row + dy, column + dx), value) <= value for dy in (-1, 0, 1) for dx in (-1, 0, 1)):
+        around = [(row + dy * step, column + dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
+        if all(scores.get(place, value) <= value for place in around):
             pose = first + np.array([column * first[2], row * first[3], 0, 0])
             found.append([*refined_box(classifier, features[row, column], pose), value])
     return np.reshape(found, (-1, 5))
 
 
 def grow(samples, pairs, weights, offers):
-    """One tree's splits. `samples` is (features, N); `offers` lists each node's blocks of 16 pairs."""
+    """One tree's splits. `samples` is (features, N); `offers` lists each level's blocks of 16 pairs."""
     values = samples[pairs[:, 0]].astype(int) - samples[pairs[:, 1]]
-    members, splits = [np.ones(len(weights), bool)], []
+    nodes, splits = [np.ones(len(weights), bool)], []
 
     def purity(side):
         lead, total = (side @ weights).astype(np.float32), (side @ abs(weights)).astype(np.float32)
         return lead * lead / (total + 1)
 
-    for node, offer in enumerate(offers):
+    for offer in offers:
         best = (-1, None, None)
         for feature in (16 * offer[:, None] + np.arange(16)).ravel():
             low, high = values[feature].min(), values[feature].max()
             width = next(width for width in (1, 2, 4) if (high - low) // width < BINS)
             thresholds = low + width * np.arange(1, BINS + 1) - 1
             above = values[feature] > thresholds[:, None]
-            gains = purity(~above & members[node]) + purity(above & members[node])
+            gains = sum(purity(~above & node) + purity(above & node) for node in nodes)
             if gains.max() > best[0]:
                 best = (gains.max(), feature, min(thresholds[gains.argmax()], 127))
         _, feature, threshold = best
-        splits.append([*pairs[feature], threshold])
         above = values[feature] > threshold
-        members += [members[node] & ~above, members[node] & above]
+        splits.append([*pairs[feature], threshold])
+        nodes = [side for node in nodes for side in (node & ~above, node & above)]
     return np.array(splits)

@@ -25,7 +25,7 @@ class Trust:
     reach: float
 
 
-RECIPE = Recipe(trees=256, depth=3, shrinkage=0.15, candidates=128, working_set=1500, enough_loss=1e-3)
+RECIPE = Recipe(trees=256, depth=4, shrinkage=0.15, candidates=128, working_set=1500, enough_loss=1e-3)
 IN_OWN_LABELS = Trust(RECIPE, Jitter(0.4, 0.05, 0.05), reach=2.0)
 # Real labels have the hard cases in them, which take more trees, and they bring a jitter of their own.
 IN_REAL_LABELS = Trust(replace(RECIPE, trees=768, enough_loss=1e-4), Jitter(0.25, 0.03, 0.05), reach=2.5)

@@ -21,7 +21,7 @@ LEAST_CHANGE, LEAST_ROWS = 0.1, 0.25
 NARROWEST_BAND = (0.72, 1.3)
 BAND_MARGIN = 1.1
 # Cameras seldom roll, so the fit leans this hard against heights that change from side to side.
-ROLL_PENALTY = 0.05
+ROLL_PENALTY = 0.5
 
 
 class NoPlane(Exception):
@@ -61,15 +61,21 @@ def fit_ground_plane(boxes: Boxes, size: tuple[int, int]) -> GroundPlane:
 
 
 def plane_through(places: Boxes, heights: Boxes, weights: Boxes) -> GroundPlane:
-    """Weighted least squares on relative errors."""
+    """Weighted least squares on relative errors.
+
+    The fit is to the objects' middles. A box that reaches too far down is both lower and taller, so a fit to
+    the feet would be too steep, and badly so if all objects were seen along one path.
+    """
     scale = np.sqrt(weights) / heights
-    centre = places.mean(axis=0)
-    inputs = np.column_stack([places - centre, np.ones(len(places))]) * scale[:, None]
+    middles = places - heights[:, None] * [0, 0.5]
+    centre = middles.mean(axis=0)
+    inputs = np.column_stack([middles - centre, np.ones(len(places))]) * scale[:, None]
     against_roll = [np.sqrt(ROLL_PENALTY * weights.sum()), 0, 0]
     solution = np.linalg.lstsq(np.vstack([inputs, against_roll]), np.append(heights * scale, 0))[0]
+    solution[2] -= centre @ solution[:2]
     # Rounded, so that LAPACK's last digits do not reach the model file.
-    per_x, per_y, middle = solution.round(6).tolist()
-    return GroundPlane(per_x, per_y, round(float(middle - centre @ [per_x, per_y]), 3), *NARROWEST_BAND)
+    per_x, per_y, at_origin = (solution / max(1 + solution[1] / 2, 0.5)).round(6).tolist()
+    return GroundPlane(per_x, per_y, round(at_origin, 3), *NARROWEST_BAND)
 
 
 def with_band(plane: GroundPlane, boxes: Boxes) -> GroundPlane:

@@ -10,10 +10,14 @@ from ..model import Member, Shortcut, TreeClassifier
 UNSURE = 3.5
 # The half log-odds that a window needs from the scan.
 SCAN_FLOOR = -1.4
+# The lead, in half log-odds, at which a rival spares a proposal the later stages.
+LEAD = 1.5
 
 
 def hastened(member: Member, usual_score: float) -> Member:
     """The scan gets stricter only where the usual object scores far beyond doubt."""
+    # A camera fixes the sizes of objects, so those say nothing more.
+    member = replace(member, lead=LEAD, size_bias=0.0)
     return with_shortcut(with_floor(member, SCAN_FLOOR) if usual_score > 2 * UNSURE else member)
 
 
@@ -27,12 +31,13 @@ def with_floor(member: Member, floor: float) -> Member:
     return replace(member, stages=(replace(scan, classifier=replace(scan.classifier, forest=forest)), *later))
 
 
-def with_shortcut(member: Member) -> Member:
-    """The last look is averaged with those before it, and matters only to the boxes in doubt."""
+def with_shortcut(member: Member, sure: float = UNSURE) -> Member:
+    """The last look is averaged with those before it, so it is taken only at boxes in doubt: those of
+    log-odds from -UNSURE to `sure`."""
     *earlier, last = member.stages
     looks = len(earlier)
     if looks < 2:
         return member
     alone = last.carry * looks / (looks - 1)
-    shortcut = Shortcut((-UNSURE - last.bias) / alone, (UNSURE - last.bias) / alone, alone)
+    shortcut = Shortcut((-UNSURE - last.bias) / alone, (sure - last.bias) / alone, alone)
     return replace(member, stages=(*earlier, replace(last, shortcut=shortcut)))

@@ -47,7 +47,7 @@ def _boosted(model: BoostedModel) -> Facts:
         if isinstance(own, SelectorClassifier):
             what = f"{len(own.tallies)} selectors of {own.tallies.shape[1]} weak classifiers"
         else:
-            what = f"{len(own.forest.leaves)} trees of depth {own.forest.leaves.shape[1].bit_length() - 1}"
+            what = f"{len(own.forest.leaves)} trees of depth {own.forest.depth}"
         origin = "" if stage.reach is None else ", from adapting"
         yield name, f"{what} in a {window.columns * window.cell}x{window.rows * window.cell} window{origin}"
 

@@ -23,10 +23,12 @@ class Boosted(Method):
 
     features: the feature families to choose from; by default the method's own.
     flow: where the motion families get their optical flow: dis, farneback, huber_l1, or given (your own).
+    relight: copies of each image to train on in another light.
     """
 
     features: tuple[str, ...] = ()
     flow: str = "dis"
+    relight: int = within(0, 0, 8)
 
     def __post_init__(self) -> None:
         names = self.features.replace(",", " ").split() if isinstance(self.features, str) else self.features
@@ -56,7 +58,7 @@ class Trees(Boosted):
 
     trees, depth: the most trees in the large forest, and their depth. It stops early on easy data.
     shrinkage: the share of each tree's answer that counts.
-    candidates: the features tried at each node.
+    candidates: the features tried at each level of a tree.
     positives, negatives: the most samples of each kind. Jittered copies of the boxes fill the first.
     rounds: how many times the large forest is trained, with mining before each.
     judges: how many large forests to train and average. Two run as fast as one, which looks twice.
@@ -66,7 +68,7 @@ class Trees(Boosted):
     name: ClassVar[str] = "trees"
 
     trees: int = within(1536, 16, 65536)
-    depth: int = within(4, 1, 5)
+    depth: int = within(5, 1, 6)
     shrinkage: float = within(0.1, 0.01, 1)
     candidates: int = within(192, 16, 4096)
     positives: int = within(10_000, 100, 200_000)

@@ -12,8 +12,8 @@ from ..detections import Region
 from ..images import Image, grey_of
 from ..opencv import cv2
 from ..settings import ShapeMethod
+from ..training.changes import LEAST_VISIBLE
 from ..training.geometry import MOST_ELONGATED
-from ..training.scenes import LEAST_VISIBLE
 from ..training.train import Progress
 from .foreground import Foreground
 from .model import LEAST_SCALE, Sizes, lowest_height

@@ -75,7 +75,7 @@ def boost(
         for _ in range(TREES_PER_POOL):
             emphasis = weights[rows] / chances
             signed = (emphasis * signs[rows] * (2**30 / emphasis.sum())).astype(np.int32)
-            offers = random.random((leaf_count - 1, blocks)).argsort(axis=1)[:, :offered]
+            offers = random.random((recipe.depth, blocks)).argsort(axis=1)[:, :offered]
             splits.append(pool.grow(signed, offers.astype(np.uint32)))
             slots = _core.route(samples.columns, splits[-1], samples.count) + class_offsets
             totals = np.bincount(slots, weights, 2 * leaf_count)

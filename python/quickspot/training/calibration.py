@@ -48,7 +48,11 @@ def calibrate(
     engine = BoostedModel((member,), Suppression(1.0)).compile()
     view = camera.compile() if camera else None
     # A camera's copies without a background stand for a few first frames, not for its usual ones.
-    chosen = [i for i, scene in enumerate(scenes.items) if not (scene.is_copy and scene.is_from_camera)]
+    chosen = [
+        index
+        for index, scene in enumerate(scenes.items)
+        if scene.change.light is None and not (scene.is_copy and scene.is_from_camera)
+    ]
     images = len({scene.image for scene in scenes.items})
     views = len(chosen) / images
     results = []

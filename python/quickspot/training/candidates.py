@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from ..model import Planes
 
 # The planes that each feature family needs, in the core's order.
@@ -34,15 +35,11 @@ def plane_names(families: Sequence[str], has_colour: bool, cheap: bool) -> tuple
     return tuple([name for name in names if not (cheap and name in DEAR)] or names)
 
 
-def plane_range(planes: Planes, name: str) -> range:
+def plane_range(planes: Planes, name: str, only_fine: bool = False) -> range:
     """The numbers of one family's planes."""
-
-    def count(names: tuple[str, ...]) -> int:
-        cells = planes.window.columns * planes.window.rows
-        return Planes(planes.window, names).compile().feature_count // cells if names else 0
-
-    place = planes.names.index(name)
-    return range(count(planes.names[:place]), count(planes.names[: place + 1]))
+    start = sum(_core.plane_counts(earlier)[0] for earlier in planes.names[: planes.names.index(name)])
+    count, fine = _core.plane_counts(name)
+    return range(start, start + (fine if only_fine else count))
 
 
 class Candidates:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ..boxes import Boxes, around, centres, sizes
 from ..model import Window
 from ..settings import Boosted
-from .scenes import Scenes, turned_sizes
+from .changes import turned_sizes
+from .scenes import Scenes
 
 # An object's area in cells: as many as its pixels fill, within these bounds.
 FEWEST_CELLS, MOST_CELLS = 64, 200

@@ -10,6 +10,9 @@ from .job import Job
 from .picks import Jitter, Picks, poses_at, read_samples
 from .samples import Samples
 
+# Of one object, among the positives.
+MOST_COPIES = 40
+
 
 class Learner:
     """One stage's samples, and the forests trained on them as negatives are added."""
@@ -17,7 +20,7 @@ class Learner:
     def __init__(
         self, job: Job, settings: Trees, planes: Planes, positives: Picks, jitter: Jitter, most_negatives: int
     ) -> None:
-        self._job, self._settings, self._planes, self._jitter = job, settings, planes, jitter
+        self._job, self._settings, self.planes, self._jitter = job, settings, planes, jitter
         self._sampler = planes.compile()
         self._candidates = Candidates(planes, settings.features, job.random)
         self._last: Boosted | None = None
@@ -35,5 +38,5 @@ class Learner:
         return self._last
 
     def _add(self, picks: Picks, jitter: Jitter) -> None:
-        poses = poses_at(picks, self._planes.window, jitter, self._settings.mirror, self._job.random)
+        poses = poses_at(picks, self.planes.window, jitter, self._settings.mirror, self._job.random)
         self.samples.add(read_samples(self._job.scenes, picks, poses, self._sampler))

@@ -1,41 +1,62 @@
 """Learning to move a window's box onto its object, by ridge regression on jittered objects."""
 
+from dataclasses import replace
+from itertools import count
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from ..boxes import Boxes, iou
-from ..model import BoostedModel, Planes, Refiner, Window
+from ..model import BoostedModel, Planes, Refiner, Stage, TreeClassifier, Window
 from .candidates import plane_range
 from .job import Job
 from .picks import Jitter, pick_objects, poses_at, read_samples
 
-MOST_INPUTS = 768
-SAMPLES, MOST_COPIES = 5000, 60
+MOST_INPUTS = 2400
+SAMPLES_PER_INPUT, FEWEST_SAMPLES, MOST_COPIES = 5, 5000, 60
+# The products of this many samples' values add up exactly in single precision.
+EXACT_ROWS = 1024
 # In units of the inputs' mean variance, for each input.
-RIDGE = 0.5
+RIDGE = 0.2
 SAME_OBJECT_IOU = 0.35
 WEIGHT_UNIT, MAX_WEIGHT = 2.0**-20, 4096
 
 
 def train_refiner(job: Job, planes: Planes, jitter: Jitter, mirror: bool) -> Refiner:
     inputs = _inputs(planes)
-    picks = pick_objects(job, SAMPLES, MOST_COPIES)
+    picks = pick_objects(job, max(FEWEST_SAMPLES, SAMPLES_PER_INPUT * len(inputs)), MOST_COPIES)
     poses = poses_at(picks, planes.window, jitter, mirror, job.random)
     batches = read_samples(job.scenes, picks, poses, planes.compile())
-    values = np.concatenate([batch.take(inputs, axis=1) for batch in batches]).astype(np.float64)
+    values = np.concatenate([batch.take(inputs, axis=1) for batch in batches])
     shifts = _true_shifts(picks.boxes, poses, planes.window)
 
     # Whole numbers make these sums exact, in whatever order BLAS's threads take them.
     targets = np.round(shifts * 4096)
     means = values.mean(axis=0)
-    scatter = values.T @ values - len(values) * np.outer(means, means)
-    cross = values.T @ targets - np.outer(means, targets.sum(axis=0))
+    scatter, cross = -len(values) * np.outer(means, means), -np.outer(means, targets.sum(axis=0))
+    for start in range(0, len(values), EXACT_ROWS):
+        part = values[start : start + EXACT_ROWS].astype(np.float32)
+        scatter += part.T @ part
+        cross += part.T.astype(np.float64) @ targets[start : start + EXACT_ROWS]
     ridge = RIDGE * np.trace(scatter) / len(values) + 1
     solution = np.linalg.solve(scatter + ridge * np.eye(len(inputs)), cross) / 4096
     weights = np.round(solution / WEIGHT_UNIT).clip(-MAX_WEIGHT, MAX_WEIGHT)
-    x1, y1, x2, y2 = (shifts - values @ weights * WEIGHT_UNIT).mean(axis=0).tolist()
+    x1, y1, x2, y2 = (shifts.mean(axis=0) - (means[:, None] * weights).sum(axis=0) * WEIGHT_UNIT).tolist()
     return Refiner(inputs, np.ascontiguousarray(weights.T, np.int16), (x1, y1, x2, y2))
+
+
+def with_step(look: Stage, step: float, reshaping: float = 1.0) -> Stage:
+    """The look that moves and scales a box `step` times as far, and changes its shape `reshaping` times."""
+    assert isinstance(look.classifier, TreeClassifier)
+    refiner, window = look.classifier.refiner, look.classifier.window
+    widening = np.array([-1, 1, 1, -1]) * np.tile([window.object_height, window.object_width], 2)
+    along = np.outer(widening, widening) / (widening**2).sum()
+    mix = reshaping * along + step * (np.eye(4) - along)
+    weights = np.round((mix[:, :, None] * refiner.weights).sum(axis=1)).clip(-MAX_WEIGHT, MAX_WEIGHT)
+    x1, y1, x2, y2 = (mix * refiner.bias).sum(axis=1).tolist()
+    refiner = Refiner(refiner.inputs, weights.astype(np.int16), (x1, y1, x2, y2))
+    return replace(look, classifier=replace(look.classifier, refiner=refiner))
 
 
 def habit_of_labels(job: Job, model: BoostedModel, window: Window) -> Refiner:
@@ -54,12 +75,14 @@ def habit_of_labels(job: Job, model: BoostedModel, window: Window) -> Refiner:
 
 
 def _inputs(planes: Planes) -> NDArray[np.uint32]:
-    """Every other cell of the fine planes, and only of the gradients if it has them."""
-    family = "gradients" if "gradients" in planes.names else planes.names[-1]
+    """The fine planes, at every second cell or at as many as there is room for."""
     rows, columns = planes.window.rows, planes.window.columns
-    cells = (np.arange(0, rows, 2)[:, None] * columns + np.arange(0, columns, 2)).ravel()
-    numbers = np.array(plane_range(planes, family)[::2])[: max(1, MOST_INPUTS // len(cells))]
-    return np.asarray(numbers[:, None] * rows * columns + cells, np.uint32).ravel()
+    numbers = np.concatenate([plane_range(planes, name, only_fine=True) for name in planes.names])
+    features = np.add.outer(numbers * rows * columns, np.arange(rows * columns).reshape(rows, columns))
+    grids = (
+        features[:, (rows - 1) % step // 2 :: step, (columns - 1) % step // 2 :: step] for step in count(2)
+    )
+    return next(np.asarray(grid, np.uint32).ravel() for grid in grids if grid.size <= MOST_INPUTS)
 
 
 def _true_shifts(boxes: Boxes, poses: NDArray[np.float32], window: Window) -> Boxes:

@@ -26,8 +26,10 @@ impl Camera {
         memory: [f32; 3],
     ) -> Outcome<Self> {
         let plane = plane.map(|(coefficients, band)| GroundPlane::new(coefficients, band)).transpose()?;
-        let region =
-            region.map(|mask| Region::new(elements(&mask).iter().map(|&value| value > 0), mask.shape()[1]));
+        let region = region.map(|mask| {
+            let inside: Vec<bool> = elements(&mask).iter().map(|&value| value > 0).collect();
+            Region::new(&inside, mask.shape()[1], size)
+        });
         let view = View::new(size, plane, region.transpose()?)?;
         Ok(Self(camera::Camera { view, memory: Memory::new(memory[0], memory[1], memory[2])? }))
     }

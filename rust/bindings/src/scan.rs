@@ -142,9 +142,15 @@ struct Member(scan::Member);
 #[pymethods]
 impl Member {
     #[new]
-    fn new(stages: Vec<Bound<'_, Stage>>, heights: [f32; 2], levels_per_octave: u32) -> Outcome<Self> {
+    fn new(
+        stages: Vec<Bound<'_, Stage>>,
+        heights: [f32; 2],
+        levels_per_octave: u32,
+        lead: Option<f32>,
+        size_bias: f32,
+    ) -> Outcome<Self> {
         let stages = stages.iter().map(|stage| stage.get().0.clone()).collect();
-        Ok(Self(scan::Member::new(stages, heights, levels_per_octave)?))
+        Ok(Self(scan::Member::new(stages, heights, levels_per_octave, lead, size_bias)?))
     }
 }
 

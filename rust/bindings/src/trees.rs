@@ -13,7 +13,8 @@ use crate::scan::{Classifier, Frame, Window, poses};
 
 fn splits(array: &PyReadonlyArray2<'_, i32>) -> Outcome<Vec<Split>> {
     let split = |[plus, minus, threshold]: [i32; 3]| {
-        Some(Split::new(plus.try_into().ok()?, minus.try_into().ok()?, threshold.try_into().ok()?))
+        let features = [plus.try_into().ok()?, minus.try_into().ok()?];
+        Some(Split { features, threshold: threshold.try_into().ok()? })
     };
     let splits: Option<_> = rows("splits", array)?.into_iter().map(split).collect();
     Ok(splits.ok_or_else(|| Error::Invalid("a split's feature or threshold is out of range".into()))?)
@@ -57,7 +58,7 @@ impl Sampler {
         let (depth, features) = (leaves.shape()[1].max(1).ilog2() as usize, self.0.feature_count());
         let forest = Forest::new(
             depth,
-            splits(&nodes)?,
+            &splits(&nodes)?,
             elements(&leaves).into(),
             elements(&floors).into(),
             features,
@@ -94,9 +95,16 @@ impl Pool {
         let tree = py.detach(|| self.0.grow(&weights, &offers))?;
         let values = tree
             .iter()
-            .flat_map(|split| [split.plus() as i32, split.minus() as i32, split.threshold().into()]);
+            .flat_map(|split| [split.features[0] as i32, split.features[1] as i32, split.threshold.into()]);
         matrix(py, values.collect(), [tree.len(), 3])
     }
+}
+
+/// How many planes a family has, and how many of those, the first, are fine ones.
+#[pyfunction]
+fn plane_counts(family: &str) -> Outcome<(usize, usize)> {
+    let family = Family::named(family)?;
+    Ok((family.planes(), family.raw_planes()))
 }
 
 #[pyfunction]
@@ -113,8 +121,11 @@ fn route<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BLOCK_FEATURES", trees::BLOCK_FEATURES)?;
     module.add("MAX_LEAF", trees::MAX_LEAF)?;
+    module.add("SCAN_DEPTH", trees::SCAN_DEPTH)?;
+    module.add("TALL_OBJECT", trees::TALL_OBJECT)?;
     module.add("TREES_PER_CHECK", trees::TREES_PER_CHECK)?;
     module.add_class::<Sampler>()?;
     module.add_class::<Pool>()?;
+    module.add_function(wrap_pyfunction!(plane_counts, module)?)?;
     module.add_function(wrap_pyfunction!(route, module)?)
 }

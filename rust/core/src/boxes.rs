@@ -115,7 +115,7 @@ pub struct Suppression {
 }
 
 /// Boxes that overlap less than this are taken for another object, and do not vote.
-const VOTE_IOU: f32 = 0.5;
+const VOTE_IOU: f32 = 0.4;
 
 impl Suppression {
     pub fn new(max_iou: f32, max_cover: f32, vote_span: f32) -> Result<Self> {
@@ -126,7 +126,16 @@ impl Suppression {
     }
 
     /// At most `limit` kept boxes, best first. Equal scores keep the order in which they came.
-    pub fn apply(&self, mut boxes: Vec<Scored>, limit: usize) -> Vec<Scored> {
+    pub fn apply(&self, boxes: Vec<Scored>, limit: usize) -> Vec<Scored> {
+        self.keep_best(boxes, limit, f32::NEG_INFINITY)
+    }
+
+    /// Without the boxes that this rule would remove in favour of one that scores at least `lead` more.
+    pub fn without_hopeless(&self, boxes: Vec<Scored>, lead: f32) -> Vec<Scored> {
+        Self { vote_span: 0.0, ..*self }.keep_best(boxes, usize::MAX, lead)
+    }
+
+    fn keep_best(&self, mut boxes: Vec<Scored>, limit: usize, lead: f32) -> Vec<Scored> {
         boxes.sort_by(|a, b| b.score.total_cmp(&a.score));
         // Sorted by left edge, a box's possible rivals are one short run, however large the image.
         let mut by_left: Vec<usize> = (0..boxes.len()).collect();
@@ -151,7 +160,10 @@ impl Suppression {
                 let union = best.rect.area() + rect.area() - shared;
                 let smaller = best.rect.area().min(rect.area());
                 let overlaps = (shared > self.max_iou * union) | (shared > self.max_cover * smaller);
-                if !overlaps || std::mem::replace(&mut settled[other], true) {
+                if !overlaps
+                    || best.score - boxes[other].score < lead
+                    || std::mem::replace(&mut settled[other], true)
+                {
                     continue;
                 }
                 if self.vote_span > 0.0 && shared > VOTE_IOU * union {

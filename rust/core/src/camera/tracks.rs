@@ -76,6 +76,12 @@ impl Tracks {
         self.tracks.iter().map(Track::forecast)
     }
 
+    /// The forecasts that can be relied on.
+    pub fn settled(&self) -> impl Iterator<Item = Rect> {
+        let is_sure = |track: &&Track| track.hits >= SETTLED_HITS && track.belief >= self.memory.cap;
+        self.tracks.iter().filter(is_sure).map(Track::forecast)
+    }
+
     /// Joins a frame's boxes to the tracks and returns both, best first. A track without a box goes on
     /// only if `may_be_hidden`, given its last box and its forecast.
     pub fn advance(

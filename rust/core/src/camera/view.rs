@@ -1,6 +1,7 @@
 //! The places and sizes at which one camera can see objects. An object's place is its feet: the middle of
 //! its box's bottom edge.
 
+use super::Region;
 use crate::boxes::Rect;
 use crate::{Result, ensure};
 
@@ -37,44 +38,6 @@ impl GroundPlane {
     }
 }
 
-/// A mask that spans the frame, at any resolution, as a table of sums.
-#[derive(Clone)]
-pub struct Region {
-    sums: Vec<u32>,
-    columns: usize,
-    rows: usize,
-}
-
-impl Region {
-    pub fn new(mask: impl ExactSizeIterator<Item = bool>, columns: usize) -> Result<Self> {
-        let count = mask.len();
-        ensure!(
-            (1..1 << 31).contains(&count) && count.is_multiple_of(columns),
-            "a mask of {count} values cannot have {columns} columns"
-        );
-        let (mut sums, mut mask) = (vec![0; (columns + 1) * (count / columns + 1)], mask);
-        for row in 1..=count / columns {
-            let (above, here) = sums[(row - 1) * (columns + 1)..].split_at_mut(columns + 1);
-            let mut run = 0;
-            for ((sum, above), is_set) in here[1..=columns].iter_mut().zip(&above[1..]).zip(mask.by_ref()) {
-                run += u32::from(is_set);
-                *sum = above + run;
-            }
-        }
-        Ok(Self { sums, columns, rows: count / columns })
-    }
-
-    /// The share that is set of the cells that `rect` touches, or of the nearest ones, in a frame of `size`.
-    pub fn share(&self, rect: &Rect, size: [f32; 2]) -> f32 {
-        let cell = |at: f32, side: f32, count: usize| ((at * (count as f32 / side)) as usize).min(count - 1);
-        let (x1, y1) = (cell(rect.x1, size[0], self.columns), cell(rect.y1, size[1], self.rows));
-        let x2 = cell(rect.x2, size[0], self.columns).max(x1) + 1;
-        let y2 = cell(rect.y2, size[1], self.rows).max(y1) + 1;
-        let sum = |x: usize, y: usize| self.sums[y * (self.columns + 1) + x];
-        (sum(x2, y2) - sum(x1, y2) - (sum(x2, y1) - sum(x1, y1))) as f32 / ((x2 - x1) * (y2 - y1)) as f32
-    }
-}
-
 #[derive(Clone)]
 pub struct View {
     size: [f32; 2],
@@ -89,6 +52,7 @@ const SHAPE_TOLERANCE: f32 = 0.02;
 const WINDOW_REACH: f32 = 1.1;
 
 impl View {
+    /// The `region` spans a frame of `size`.
     pub fn new(size: [usize; 2], plane: Option<GroundPlane>, region: Option<Region>) -> Result<Self> {
         ensure!(size[0] > 0 && size[1] > 0, "a camera's frames cannot be {}x{}", size[0], size[1]);
         Ok(Self { size: size.map(|side| side as f32), plane, region })
@@ -116,7 +80,7 @@ impl View {
     fn allows(&self, feet: &Rect, height: f32, inset: f32, scale: f32) -> bool {
         let feet = feet.corners().map(|edge| edge / scale).into();
         self.plane.is_none_or(|plane| plane.allows(&feet, height / scale, inset))
-            && self.region.as_ref().is_none_or(|region| region.share(&feet, self.size) > 0.0)
+            && self.region.as_ref().is_none_or(|region| region.area(&feet) > 0.0)
     }
 
     pub fn allows_box(&self, rect: &Rect, scale: f32) -> bool {

@@ -4,9 +4,11 @@
 //! deviations, squeezed into range, and then the ten correlations, in the order (0, 1), (0, 2) ... (3, 4).
 //! Only correctly rounded operations are used, so every CPU gives the same bytes.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::neighbours::Phases;
+use super::neighbours::{BLOCK, Phases};
 use super::{APRON, reuse};
 
 const CUES: usize = 5;
@@ -31,61 +33,100 @@ const PAIRS: [(usize, usize); PLANES] = {
     pairs
 };
 
+/// Cells are finished this many at a time, so that their moments stay in the fastest cache.
+const STRIP: usize = 2 * BLOCK;
+/// Room for a strip's moments and those of one more row of the widest tile. It is no multiple of a page.
+const PITCH: usize = 33 * 16;
+
+/// Each cue's sum over a cell, then each pair's sum of products.
+type Moments = [[f32; PITCH]; CUES + PLANES];
+
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "one index runs across several arrays")]
 pub fn compute<S: Simd, const CELL: usize>(
     simd: S,
     phases: &Phases<CELL>,
     floats: &mut Vec<f32>,
     raw: &mut [u8],
 ) {
-    let flat = phases.flat.inside(APRON - 2);
-    let moments = reuse(floats, (CUES + PLANES) * flat.length);
-    sum_moments(simd, phases, moments);
-    let share = 1.0 / (4 * CELL * CELL) as f32;
-    let lanes = S::f32s::LEN;
-    for first_cell in flat.cells().step_by(4 * lanes) {
-        let mut values = [[S::i32s::splat(simd, 0); 4]; PLANES];
-        for quarter in 0..4 {
-            let cell = first_cell + quarter * lanes;
-            let mut means = [S::f32s::splat(simd, 0.0); CUES + PLANES];
-            for (plane, mean) in means.iter_mut().enumerate() {
-                let near = &moments[plane * flat.length + cell..][..flat.stride + 1 + lanes];
-                let upper =
-                    S::f32s::from_slice(simd, &near[..lanes]) + S::f32s::from_slice(simd, &near[1..=lanes]);
-                let near = &near[flat.stride..];
-                let lower =
-                    S::f32s::from_slice(simd, &near[..lanes]) + S::f32s::from_slice(simd, &near[1..=lanes]);
-                *mean = (upper + lower) * share;
-            }
-            let mut inverses = [S::f32s::splat(simd, 0.0); CUES];
-            for (plane, (a, b)) in PAIRS.into_iter().enumerate() {
-                let covariance = means[CUES + plane] - means[a] * means[b];
-                let value = if a == b {
-                    // One grey level of noise keeps a flat region's correlations at 0.
-                    let deviation = (covariance + 1.0).sqrt();
-                    inverses[a] = S::f32s::splat(simd, 1.0) / deviation;
-                    deviation * 127.0 / (deviation + MIDDLE_DEVIATION)
-                } else {
-                    covariance * inverses[a] * inverses[b] * 63.0 + 64.0
-                };
-                values[plane][quarter] = value.to_int();
+    let flat = phases.flat.inside(APRON - 1);
+    let planes = reuse(floats, (CUES + PLANES) * PITCH).as_chunks_mut().0;
+    let Ok(moments) = <&mut Moments>::try_from(planes) else { return };
+    let (ahead, end) = ((flat.stride + 1).next_multiple_of(BLOCK / 2), flat.inside(APRON - 2).cells().end);
+    let mut summed = flat.cells().start;
+    for first in flat.cells().step_by(STRIP) {
+        let wanted = end.min(first + STRIP + ahead);
+        sum_moments(simd, phases, summed..wanted, summed - first, moments);
+        summed = wanted;
+        for cell in (first..flat.cells().end.min(first + STRIP)).step_by(S::u8s::LEN) {
+            for (plane, bytes) in
+                values::<S, CELL>(simd, moments, cell - first, flat.stride).into_iter().enumerate()
+            {
+                bytes.store_slice(&mut raw[plane * flat.length + cell..][..S::u8s::LEN]);
             }
         }
-        for (plane, [a, b, c, d]) in values.into_iter().enumerate() {
-            let bytes = a.saturating_narrow(b).saturating_narrow(c.saturating_narrow(d)).max(0);
-            bytes.cast_unsigned().store_slice(&mut raw[plane * flat.length + first_cell..][..4 * lanes]);
+        for cell in (0..ahead).step_by(BLOCK / 2) {
+            moments
+                .iter_mut()
+                .for_each(|plane| plane.copy_within(STRIP + cell..STRIP + cell + BLOCK / 2, cell));
         }
     }
 }
 
-/// Fills a plane with each cue's sum over a cell, then one with each pair's sum of products.
+/// Each plane's values for a vector of cells, whose moments are from `first` on.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "one index runs across several arrays")]
-fn sum_moments<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, moments: &mut [f32]) {
-    let (flat, lanes) = (phases.flat.inside(1), S::i32s::LEN);
+fn values<S: Simd, const CELL: usize>(
+    simd: S,
+    moments: &Moments,
+    first: usize,
+    stride: usize,
+) -> [S::u8s; PLANES] {
+    let (share, lanes) = (1.0 / (4 * CELL * CELL) as f32, S::f32s::LEN);
+    let mut values = [[S::i32s::splat(simd, 0); 4]; PLANES];
+    for quarter in 0..4 {
+        let upper = first + quarter * lanes;
+        let lower = upper + stride;
+        let mut means = [S::f32s::splat(simd, 0.0); CUES + PLANES];
+        for (mean, plane) in means.iter_mut().zip(moments) {
+            let (upper, lower) = (&plane[upper..upper + lanes + 1], &plane[lower..lower + lanes + 1]);
+            let left =
+                S::f32s::from_slice(simd, &upper[..lanes]) + S::f32s::from_slice(simd, &lower[..lanes]);
+            let right = S::f32s::from_slice(simd, &upper[1..]) + S::f32s::from_slice(simd, &lower[1..]);
+            *mean = (left + right) * share;
+        }
+        let mut inverses = [S::f32s::splat(simd, 0.0); CUES];
+        for cue in 0..CUES {
+            // One grey level of noise keeps a flat region's correlations at 0.
+            let deviation = (means[CUES + cue] - means[cue] * means[cue] + 1.0).sqrt();
+            inverses[cue] = S::f32s::splat(simd, 1.0) / deviation;
+            values[cue][quarter] = (deviation * 127.0 / (deviation + MIDDLE_DEVIATION)).to_int();
+        }
+        for plane in CUES..PLANES {
+            let (a, b) = PAIRS[plane];
+            let covariance = means[CUES + plane] - means[a] * means[b];
+            values[plane][quarter] = (covariance * inverses[a] * inverses[b] * 63.0 + 64.0).to_int();
+        }
+    }
+    let mut bytes = [S::u8s::splat(simd, 0); PLANES];
+    for (bytes, [a, b, c, d]) in bytes.iter_mut().zip(values) {
+        *bytes = a.saturating_narrow(b).saturating_narrow(c.saturating_narrow(d)).max(0).cast_unsigned();
+    }
+    bytes
+}
+
+/// Stores the moments of `cells` from `first` on.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "one index runs across several arrays")]
+fn sum_moments<S: Simd, const CELL: usize>(
+    simd: S,
+    phases: &Phases<CELL>,
+    cells: Range<usize>,
+    first: usize,
+    moments: &mut Moments,
+) {
+    let lanes = S::i32s::LEN;
     let ones = S::i16s::splat(simd, 1);
-    for cell in flat.cells().step_by(2 * lanes) {
+    for (cell, at) in cells.step_by(2 * lanes).zip((first..).step_by(2 * lanes)) {
         // Two phases side by side, so that one instruction multiplies and adds both.
         let mut zipped = [[[ones; CUES]; 8]; 2];
         for pair in 0..CELL * CELL / 2 {
@@ -104,9 +145,8 @@ fn sum_moments<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, momen
                     sums[CUES + plane] += cues[a].pairwise_dot_product(cues[b]);
                 }
             }
-            for (plane, sum) in sums.into_iter().enumerate() {
-                let target = &mut moments[plane * flat.length + cell + half * lanes..][..lanes];
-                sum.to_float::<S::f32s>().store_slice(target);
+            for (plane, sum) in moments.iter_mut().zip(sums) {
+                sum.to_float::<S::f32s>().store_slice(&mut plane[at + half * lanes..][..lanes]);
             }
         }
     }

@@ -3,7 +3,7 @@
 //! From the lowest, a code's bits say whether the sample to the right, above, to the left and below is
 //! brighter than the centre by more than a margin. Plane k is the share of a cell's samples with code k.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{prelude::*, u8x16};
 
 use super::APRON;
 use super::neighbours::Phases;
@@ -14,25 +14,41 @@ pub const PLANES: usize = 16;
 const MARGIN: i16 = 1;
 /// The value of a cell whose samples all have the plane's code.
 const FULL: usize = 112;
+/// Two codes are counted in the halves of a byte, so one shuffle serves both. This many cannot overflow.
+const PHASES_PER_TALLY: usize = 8;
 
 #[inline(always)]
 pub fn compute<S: Simd, const CELL: usize>(simd: S, phases: &Phases<CELL>, raw: &mut [u8]) {
-    let (flat, lanes) = (phases.flat.inside(APRON - 2), S::u8s::LEN);
-    let (none, vote) = (S::u8s::splat(simd, 0), S::u8s::splat(simd, (FULL / (CELL * CELL)) as u8));
+    let (flat, lanes) = (phases.flat.inside(APRON - 1), S::u8s::LEN);
+    let vote = FULL / (CELL * CELL);
     for cell in flat.cells().step_by(lanes) {
-        let mut counts = [none; PLANES];
-        for phase in 0..CELL * CELL {
-            let (first, second) =
-                (codes(simd, phases, cell, phase), codes(simd, phases, cell + lanes / 2, phase));
-            let codes = first.relaxed_narrow(second).cast_unsigned();
-            for (code, count) in counts.iter_mut().enumerate() {
-                *count += codes.simd_eq(code as u8).select(vote, none);
+        let mut counts = [S::u8s::splat(simd, 0); PLANES];
+        for first_phase in (0..CELL * CELL).step_by(PHASES_PER_TALLY) {
+            let mut tallies = [S::u8s::splat(simd, 0); PLANES / 2];
+            for phase in first_phase..(CELL * CELL).min(first_phase + PHASES_PER_TALLY) {
+                let (first, second) =
+                    (codes(simd, phases, cell, phase), codes(simd, phases, cell + lanes / 2, phase));
+                let codes = first.relaxed_narrow(second).cast_unsigned();
+                for (pair, tally) in tallies.iter_mut().enumerate() {
+                    *tally +=
+                        look_up(simd, codes, |code| if code / 2 == pair { 1 << (code % 2 * 4) } else { 0 });
+                }
+            }
+            for (pair, tally) in counts.as_chunks_mut::<2>().0.iter_mut().zip(tallies) {
+                pair[0] += look_up(simd, tally & 15, |count| (count * vote) as u8);
+                pair[1] += look_up(simd, tally >> 4, |count| (count * vote) as u8);
             }
         }
         for (code, count) in counts.iter().enumerate() {
             count.store_slice(&mut raw[code * flat.length + cell..][..lanes]);
         }
     }
+}
+
+/// `indices` are under 16.
+#[inline(always)]
+fn look_up<S: Simd>(simd: S, indices: S::u8s, table: impl Fn(usize) -> u8) -> S::u8s {
+    S::u8s::block_splat(u8x16::from_fn(simd, table)).swizzle_dyn_within_blocks(indices)
 }
 
 #[inline(always)]

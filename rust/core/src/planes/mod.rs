@@ -2,8 +2,8 @@
 //! a signed byte.
 //!
 //! Each family gives a few raw planes. Every raw plane is smoothed by [1 2 1] in both directions (the
-//! fine plane) and once more (the pooled plane). The planes are stored in the order of [`Family`], fine
-//! before pooled, and a plane of zeros ends them.
+//! fine plane) and, in most families, once more (the pooled plane). The families are stored in the order of
+//! [`Family`], each with its fine planes before its pooled ones, and a plane of zeros ends them.
 //!
 //! Kernels run over a grid's cells as one flat array, so a cell at the end of a row has the next row's
 //! first cell for a neighbour. That spoils only the outer [`APRON`] cells, which nothing reads.
@@ -13,6 +13,7 @@ mod gradients;
 mod lbp;
 mod motion;
 mod neighbours;
+mod smoothing;
 
 use std::cell::RefCell;
 
@@ -25,6 +26,7 @@ use crate::motion::Patch;
 use crate::resample::{Grid, sample};
 use crate::{Error, Result, ensure, with_simd};
 use neighbours::{Flat, Phases};
+use smoothing::smooth;
 
 pub const APRON: usize = 4;
 pub const TOP: u8 = 127;
@@ -56,7 +58,16 @@ impl Family {
         })
     }
 
-    fn raw_planes(self) -> usize {
+    /// LBP and covariance have many planes, and pooling them adds time and no accuracy.
+    fn is_pooled(self) -> bool {
+        !matches!(self, Self::Lbp | Self::Covariance)
+    }
+
+    pub fn planes(self) -> usize {
+        self.raw_planes() << usize::from(self.is_pooled())
+    }
+
+    pub fn raw_planes(self) -> usize {
         match self {
             Self::Luma | Self::Foreground => 1,
             Self::Chroma => 2,
@@ -147,7 +158,7 @@ impl Recipe {
 
     /// The number of planes, which is also the index of the plane of zeros.
     pub fn plane_count(&self) -> usize {
-        2 * self.families.iter().map(|family| family.raw_planes()).sum::<usize>()
+        self.families.iter().map(|family| family.planes()).sum()
     }
 
     /// Computes the planes of `grid`, which includes the apron, and lends them to `read`.
@@ -178,10 +189,9 @@ impl Recipe {
             sample::<S, CELL>(simd, octave, grid, luma, length, flat.lead);
         }
         let phases = Phases::<CELL>::new(luma, flat);
-        let mut planes = reuse(&mut scratch.planes, (self.plane_count() + 1) * length).chunks_mut(length);
+        let mut rest = reuse(&mut scratch.planes, (self.plane_count() + 1) * length);
         for &family in &self.families {
-            let (between, raw) =
-                reuse(&mut scratch.raw, (family.raw_planes() + 1) * length).split_at_mut(length);
+            let raw = reuse(&mut scratch.raw, family.raw_planes() * length);
             match family {
                 Family::Luma => mean_luma(simd, &phases, raw),
                 Family::Chroma => {
@@ -205,21 +215,19 @@ impl Recipe {
                     motion::compute(flow, CELL / 2, pairs, flat, &mut scratch.floats, raw);
                 }
             }
-            for raw in raw.chunks(length) {
-                let (Some(fine), Some(pooled)) = (planes.next(), planes.next()) else { return };
-                flat.inside(APRON - 1).smooth(raw, between, fine, blend_bytes);
-                flat.inside(APRON).smooth(fine, between, pooled, blend_bytes);
+            let planes;
+            (planes, rest) = rest.split_at_mut(family.planes() * length);
+            let (fine, pooled) = planes.split_at_mut(raw.len());
+            for (raw, fine) in raw.chunks(length).zip(fine.chunks_mut(length)) {
+                smooth(simd, flat.inside(APRON - usize::from(family.is_pooled())), raw, fine);
+            }
+            // In a round of their own, since reading bytes that were only just written stalls.
+            for (fine, pooled) in fine.chunks(length).zip(pooled.chunks_mut(length)) {
+                smooth(simd, flat.inside(APRON), fine, pooled);
             }
         }
-        planes.for_each(|zeros| zeros.fill(0));
+        rest.fill(0);
     }
-}
-
-/// [1 2 1] / 4 from two rounded means, each one instruction.
-#[inline(always)]
-fn blend_bytes(before: u8, centre: u8, after: u8) -> u8 {
-    let mean = |a: u8, b: u8| ((u16::from(a) + u16::from(b) + 1) >> 1) as u8;
-    mean(mean(before, after), centre)
 }
 
 #[inline(always)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 /// Every plane's length is a multiple of the widest vector.
-const BLOCK: usize = 64;
+pub const BLOCK: usize = 64;
 
 /// A plane of `length` values: `lead` spare ones, the cells row by row, then as many spare ones again.
 #[derive(Clone, Copy)]

@@ -86,17 +86,29 @@ pub struct Member {
     stages: Vec<Stage>,
     heights: [f32; 2],
     levels_per_octave: u32,
+    /// A proposal is not judged if a rival, which would suppress it, scans this much better.
+    lead: Option<f32>,
+    /// What a box's score gains for each doubling of the lowest height.
+    size_bias: f32,
 }
 
 impl Member {
-    pub fn new(stages: Vec<Stage>, heights: [f32; 2], levels_per_octave: u32) -> Result<Self> {
+    pub fn new(
+        stages: Vec<Stage>,
+        heights: [f32; 2],
+        levels_per_octave: u32,
+        lead: Option<f32>,
+        size_bias: f32,
+    ) -> Result<Self> {
+        ensure!(size_bias.abs() <= 1e3, "a member's size bias is out of range");
+        ensure!(lead.is_none_or(|lead| lead >= 0.0), "a member's lead must be 0 or more");
         ensure!((1..=MAX_STAGES).contains(&stages.len()), "a member needs 1 to {MAX_STAGES} stages");
         ensure!(
             (1..=32).contains(&levels_per_octave),
             "levels per octave must be 1 to 32, not {levels_per_octave}"
         );
         stages[0].classifier.check_can_scan()?;
-        let member = Self { stages, heights, levels_per_octave };
+        let member = Self { stages, heights, levels_per_octave, lead, size_bias };
         let [low, high] = heights;
         ensure!(
             low.is_finite() && member.lowest() <= low && low <= high,
@@ -118,6 +130,7 @@ impl Member {
         frame: &Frame,
         plan: &[Tile],
         hints: &[Rect],
+        suppression: &Suppression,
         is_plausible: &impl Fn(&Rect) -> bool,
     ) -> Result<Vec<Scored>> {
         let first = &self.stages[0];
@@ -129,11 +142,18 @@ impl Member {
         hits.extend(at_hints.into_iter().flatten());
         hits.retain(|hit| is_plausible(&hit.rect));
         let mut boxes = first.thinning.apply(hits, limit);
+        if let Some(lead) = self.lead {
+            boxes = suppression.without_hopeless(boxes, lead);
+        }
         for stage in &self.stages[1..] {
             let kept = threads::map(&boxes, |before| stage.judge(frame, before))?;
             boxes = stage.thinning.apply(kept.into_iter().flatten().collect(), limit);
         }
         boxes.retain(|found| is_plausible(&found.rect));
+        for found in &mut boxes {
+            found.score +=
+                self.size_bias * (found.rect.height() / self.heights[0]).clamp(1.0, f32::MAX).log2();
+        }
         Ok(boxes)
     }
 }
@@ -242,7 +262,7 @@ impl Model {
             let hints: Vec<Rect> = hints.iter().filter(|hint| member_for(hint) == index).copied().collect();
             boxes.extend(
                 member
-                    .run(frame, plan, &hints, &is_plausible)?
+                    .run(frame, plan, &hints, &self.suppression, &is_plausible)?
                     .into_iter()
                     .filter_map(|found| limits.admit(found)),
             );

@@ -9,40 +9,57 @@ use crate::boxes::Rect;
 /// Places are kept or dropped in squares of this side.
 const BLOCK: usize = 3;
 
-/// A block of neighbouring windows: the span of their centres, and their object's width and height.
+/// Blocks are first ruled out in squares of this many a side.
+const DISTRICT: usize = 5;
+
+/// A bit for each block of a row or column. A tile has fewer than that.
+type Line = u128;
+
+/// Blocks of neighbouring windows: the span of their centres, their object's width and height, and the span of
+/// the objects in the blocks' middle windows.
 pub struct Places {
     pub centres: Rect,
     pub object: [f32; 2],
+    pub objects: Rect,
 }
 
 impl Places {
+    fn new(tile: &Tile, window: &Window, columns: &Range<usize>, rows: &Range<usize>) -> Self {
+        let object = window.object_size().map(|side| side * tile.first.cell_height);
+        let first = window.moved(&tile.first, columns.start * BLOCK, rows.start * BLOCK);
+        let last = window.moved(&tile.first, columns.end * BLOCK - 1, rows.end * BLOCK - 1);
+        let centres: Rect = [first.x, first.y, last.x, last.y].into();
+        let block = (BLOCK - 1) as f32 * tile.first.cell_height;
+        let sides = [centres.width() - block + object[0], centres.height() - block + object[1]];
+        Self { centres, object, objects: Rect::around(centres.centre(), sides) }
+    }
+
     pub fn feet(&self) -> Rect {
         self.centres.shifted([0.0, self.object[1] / 2.0])
     }
-
-    pub fn middle_object(&self) -> Rect {
-        Rect::around(self.centres.centre(), self.object)
-    }
 }
 
-/// Adds tiles to `plan` that cover the wanted places of `tile`.
+/// Adds tiles to `plan` that cover the wanted places of `tile`. Places must be `wanted` if any of them is.
 pub fn trim(tile: &Tile, window: &Window, wanted: &impl Fn(&Places) -> bool, plan: &mut Vec<Tile>) {
     let counts = [tile.columns, tile.rows];
-    let blocks = counts.map(|count| count.div_ceil(BLOCK));
-    let object = window.object_size().map(|side| side * tile.first.cell_height);
-    let mut kept = Vec::new();
-    for row in 0..blocks[1] {
-        for column in 0..blocks[0] {
-            let first = window.moved(&tile.first, column * BLOCK, row * BLOCK);
-            let last = window.moved(&first, BLOCK - 1, BLOCK - 1);
-            if wanted(&Places { centres: [first.x, first.y, last.x, last.y].into(), object }) {
-                kept.push([column, row]);
+    let districts = |axis: usize| {
+        let blocks = counts[axis].div_ceil(BLOCK);
+        (0..blocks).step_by(DISTRICT).map(move |start| start..blocks.min(start + DISTRICT))
+    };
+    let is_wanted =
+        |columns: &Range<usize>, rows: &Range<usize>| wanted(&Places::new(tile, window, columns, rows));
+    let mut kept = vec![0; tile.rows.div_ceil(BLOCK)];
+    for rows in districts(1) {
+        for columns in districts(0).filter(|columns| is_wanted(columns, &rows)) {
+            for (row, column) in rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column)))
+            {
+                kept[row] |= Line::from(is_wanted(&(column..column + 1), &(row..row + 1))) << column;
             }
         }
     }
     // Two tiles each compute a window's worth of cells between them, so a narrower gap is no saving.
     let gaps = [window.columns(), window.rows()].map(|cells| cells / BLOCK + 2);
-    cover(&mut kept, gaps, &mut |spans| {
+    cover(&kept, [0..Line::BITS as usize - 1, 0..kept.len()], gaps, &mut |spans| {
         let [columns, rows] =
             [0, 1].map(|axis| (spans[axis].end * BLOCK).min(counts[axis]) - spans[axis].start * BLOCK);
         plan.push(Tile {
@@ -53,21 +70,38 @@ pub fn trim(tile: &Tile, window: &Window, wanted: &impl Fn(&Places) -> bool, pla
     });
 }
 
-/// Cuts a set of blocks at every wide gap, across or down, and emits each part's bounds.
-fn cover(blocks: &mut [[usize; 2]], gaps: [usize; 2], emit: &mut impl FnMut([Range<usize>; 2])) {
-    if blocks.is_empty() {
-        return;
+/// Cuts the blocks within `spans` at every wide gap, across or down, and emits each part's bounds.
+fn cover(
+    rows: &[Line],
+    spans: [Range<usize>; 2],
+    gaps: [usize; 2],
+    emit: &mut impl FnMut([Range<usize>; 2]),
+) {
+    let columns: Line = (1 << spans[0].end) - (1 << spans[0].start);
+    let mut used = [0; 2];
+    for row in spans[1].clone() {
+        used[0] |= rows[row] & columns;
+        used[1] |= Line::from(rows[row] & columns != 0) << row;
     }
-    let mut spans = [0..0, 0..0];
-    for axis in [1, 0] {
-        blocks.sort_unstable_by_key(|block| block[axis]);
-        let is_near = |a: &[usize; 2], b: &[usize; 2]| b[axis] - a[axis] <= gaps[axis];
-        if blocks.chunk_by(is_near).nth(1).is_some() {
-            return blocks.chunk_by_mut(is_near).for_each(|part| cover(part, gaps, emit));
+    for down in runs(used[1], gaps[1]) {
+        for across in runs(used[0], gaps[0]) {
+            let part = [across, down.clone()];
+            if part == spans { emit(part) } else { cover(rows, part, gaps, emit) }
         }
-        spans[axis] = blocks[0][axis]..blocks[blocks.len() - 1][axis] + 1;
     }
-    emit(spans);
+}
+
+/// The spans of set bits that are each at most `gap` from the next.
+fn runs(mut bits: Line, gap: usize) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let start = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        let mut last = start;
+        while bits != 0 && bits.trailing_zeros() as usize - last <= gap {
+            last = bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+        }
+        Some(start..last + 1)
+    })
 }
 
 #[cfg(test)]
@@ -75,7 +109,8 @@ mod tests {
     #[test]
     fn only_wide_gaps_cut() {
         let mut parts = Vec::new();
-        super::cover(&mut [[0, 0], [2, 1], [9, 0], [9, 8]], [3, 3], &mut |spans| parts.push(spans));
+        let rows = [1 | 1 << 9, 1 << 2, 0, 0, 0, 0, 0, 0, 1 << 9];
+        super::cover(&rows, [0..12, 0..9], [3, 3], &mut |spans| parts.push(spans));
         assert_eq!(parts, [[0..3, 0..2], [9..10, 0..1], [9..10, 8..9]]);
     }
 }

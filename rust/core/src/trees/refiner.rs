@@ -31,17 +31,14 @@ impl Refiner {
         Ok(Self { inputs, weights, bias })
     }
 
-    pub fn relocated(&self, offset: impl Fn(u32) -> u32) -> Self {
-        Self {
-            inputs: self.inputs.iter().map(|&input| offset(input)).collect(),
-            weights: self.weights.clone(),
-            bias: self.bias,
-        }
+    pub fn inputs(&self) -> &[u32] {
+        &self.inputs
     }
 
-    /// How far each edge should move, in heights of the window's object.
-    pub fn shifts(&self, features: &[u8]) -> [f32; 4] {
-        let values: Vec<u8> = self.inputs.iter().map(|&input| features[input as usize]).collect();
+    /// How far each edge should move, in heights of the window's object. `offsets` are where the
+    /// window's [`Self::inputs`] are in `data`.
+    pub fn shifts(&self, data: &[u8], offsets: &[u32]) -> [f32; 4] {
+        let values: Vec<u8> = offsets.iter().map(|&offset| data[offset as usize]).collect();
         std::array::from_fn(|edge| {
             let weights = &self.weights[edge * values.len()..][..values.len()];
             with_simd!(_ => dot(&values, weights)) as f32 * WEIGHT_UNIT + self.bias[edge]

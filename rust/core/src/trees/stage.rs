@@ -2,13 +2,17 @@
 //!
 //! A window's features are numbered by plane, then row, then column, and one more is always 0.
 
-use super::forest::{Forest, MAX_LEAF, REJECTED};
+use super::forest::Forest;
 use super::refiner::Refiner;
+use super::sweep::{MAX_SCAN_TREES, Rows, SCAN_DEPTH, Sweep};
 use crate::boxes::Scored;
 use crate::frame::Frame;
 use crate::planes::{APRON, Family, Layout, Recipe};
 use crate::scan::{Classifier, Pose, Tile, Window};
-use crate::{Result, ensure, threads};
+use crate::{Result, ensure, threads, with_simd};
+
+/// An object this many cells high looks the same a cell higher, so a scan visits every other row.
+pub const TALL_OBJECT: f32 = 20.0;
 
 /// Reads a window's features, for training and for detection alike.
 #[derive(Clone)]
@@ -44,45 +48,55 @@ impl Sampler {
         })?;
         Ok(samples)
     }
-
-    /// A feature's plane, row and column, a byte each, so that finding it in a tile needs no division.
-    fn pack(&self, feature: u32) -> u32 {
-        let (columns, rows) = (self.window.columns() as u32, self.window.rows() as u32);
-        (feature / (columns * rows)) << 16 | (feature / columns % rows) << 8 | (feature % columns)
-    }
 }
 
-/// The forest and the refiner, reading features by the same numbers.
-struct Readers {
-    forest: Forest,
-    refiner: Refiner,
+/// Features of a window, and where they are in the planes of a crop or a tile.
+struct Inputs {
+    packed: Vec<u32>,
+    in_crop: Vec<u32>,
 }
 
-impl Readers {
-    fn relocated(&self, offset: impl Fn(u32) -> u32) -> Self {
-        Self { forest: self.forest.relocated(&offset), refiner: self.refiner.relocated(&offset) }
+impl Inputs {
+    fn new(sampler: &Sampler, features: &[u32]) -> Self {
+        let (columns, rows) = (sampler.window.columns() as u32, sampler.window.rows() as u32);
+        // The plane, row and column, a byte each, so that finding one in a tile needs no division.
+        let pack = |feature| {
+            (feature / (columns * rows)) << 16 | (feature / columns % rows) << 8 | (feature % columns)
+        };
+        let inputs = Self { packed: features.iter().copied().map(pack).collect(), in_crop: Vec::new() };
+        let crop = Layout::new(columns as usize + 2 * APRON, rows as usize + 2 * APRON);
+        Self { in_crop: inputs.offsets(crop), ..inputs }
     }
 
-    fn unpacked(&self, layout: Layout) -> Self {
-        self.relocated(|packed| {
-            let [column, row, plane, _] = packed.to_le_bytes().map(usize::from);
-            layout.offset(plane, row, column) as u32
-        })
+    fn offsets(&self, layout: Layout) -> Vec<u32> {
+        let mut offsets = self.packed.clone();
+        with_simd!(_ => for offset in &mut offsets {
+            let [plane, row, column] = [*offset >> 16, *offset >> 8 & 255, *offset & 255];
+            *offset = layout.offset(plane as usize, row as usize, column as usize) as u32;
+        });
+        offsets
     }
 }
 
 pub struct TreeStage {
     sampler: Sampler,
-    packed: Readers,
-    for_crops: Readers,
+    forest: Forest,
+    sweep: Option<Sweep>,
+    forest_inputs: Inputs,
+    refiner: Refiner,
+    refiner_inputs: Inputs,
 }
 
 impl TreeStage {
     pub fn new(sampler: Sampler, forest: Forest, refiner: Refiner) -> Self {
-        let packed = Readers { forest, refiner }.relocated(|feature| sampler.pack(feature));
-        let window = &sampler.window;
-        let for_crops = packed.unpacked(Layout::new(window.columns() + 2 * APRON, window.rows() + 2 * APRON));
-        Self { sampler, packed, for_crops }
+        Self {
+            sweep: Sweep::new(&forest),
+            forest_inputs: Inputs::new(&sampler, &forest.features),
+            refiner_inputs: Inputs::new(&sampler, refiner.inputs()),
+            sampler,
+            forest,
+            refiner,
+        }
     }
 }
 
@@ -96,43 +110,38 @@ impl Classifier for TreeStage {
     }
 
     fn check_can_scan(&self) -> Result<()> {
-        let most = i16::MAX as usize / MAX_LEAF as usize;
-        ensure!(self.packed.forest.tree_count() <= most, "a first stage has at most {most} trees");
+        ensure!(
+            self.sweep.is_some(),
+            "a first stage has at most {MAX_SCAN_TREES} trees, of depth {SCAN_DEPTH}"
+        );
         Ok(())
     }
 
-    /// Keeps only the windows that score no lower than any of their eight neighbours.
     fn scan(&self, frame: &Frame, tile: &Tile) -> Vec<Scored> {
+        let Some(sweep) = &self.sweep else { return Vec::new() };
         let window = self.window();
-        let grid = window.grid(&tile.first, [tile.columns, tile.rows], APRON);
+        let step = if window.object_size()[1] < TALL_OBJECT { 1 } else { 2 };
+        let count = tile.rows.div_ceil(step);
+        let grid = window.grid(&tile.first, [tile.columns, (count - 1) * step + 1], APRON);
         self.sampler.recipe.with_planes(frame, &grid, |planes| {
-            let readers = self.packed.unpacked(planes.layout());
-            let stride = grid.columns;
-            let mut scores = vec![REJECTED; ((tile.rows - 1) * stride + tile.columns).next_multiple_of(64)];
-            let survivors = readers.forest.scan(planes.data, &mut scores);
-            let peaks = survivors.into_iter().filter_map(|index| {
-                let (row, column) = (index / stride, index % stride);
-                let around = |at: usize, count: usize| at.saturating_sub(1)..(at + 2).min(count);
-                let beaten = |row| {
-                    around(column, tile.columns).any(|column| scores[row * stride + column] > scores[index])
-                };
-                (row < tile.rows && column < tile.columns && !around(row, tile.rows).any(beaten)).then(|| {
-                    let pose = window.moved(&tile.first, column, row);
-                    let rect = window.object(&pose, readers.refiner.shifts(&planes.data[index..]));
-                    Scored { rect, score: scores[index].into() }
-                })
+            let rows = Rows { count, columns: tile.columns, stride: step * grid.columns };
+            let peaks = sweep.peaks(planes.data, &self.forest_inputs.offsets(planes.layout()), rows);
+            let inputs = self.refiner_inputs.offsets(planes.layout());
+            let objects = peaks.into_iter().map(|peak| {
+                let pose = window.moved(&tile.first, peak.column, peak.row * step);
+                let shifts =
+                    self.refiner.shifts(&planes.data[peak.row * rows.stride + peak.column..], &inputs);
+                Scored { rect: window.object(&pose, shifts), score: peak.score.into() }
             });
-            peaks.collect()
+            objects.collect()
         })
     }
 
     fn rescore(&self, frame: &Frame, pose: &Pose) -> Option<Scored> {
         self.sampler.recipe.with_planes(frame, &self.window().grid(pose, [1, 1], APRON), |planes| {
-            let score = self.for_crops.forest.score(planes.data)? as f32;
-            Some(Scored {
-                rect: self.window().object(pose, self.for_crops.refiner.shifts(planes.data)),
-                score,
-            })
+            let score = self.forest.score(planes.data, &self.forest_inputs.in_crop)? as f32;
+            let shifts = self.refiner.shifts(planes.data, &self.refiner_inputs.in_crop);
+            Some(Scored { rect: self.window().object(pose, shifts), score })
         })
     }
 }

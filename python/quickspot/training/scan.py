@@ -1,0 +1,65 @@
+"""Training the first stage of `Trees`: a small forest that scans every place."""
+
+from dataclasses import replace
+
+from .. import _core
+from ..model import Member, Planes, Refiner, Stage, Suppression, TreeClassifier
+from ..settings import Trees
+from .boosting import Boosted, Recipe
+from .candidates import plane_names
+from .cascade import scan_floors
+from .job import Job
+from .learner import MOST_COPIES, Learner
+from .mining import mine, random_negatives
+from .picks import Jitter, pick_objects
+from .refinement import train_refiner
+
+LEVELS_PER_OCTAVE = 4
+# The cells of context around the object, and the most that it fills.
+MARGIN, MOST_CELLS = 1.5, 200
+TREES = (32, 64, 256)
+RECIPE = Recipe(0, _core.SCAN_DEPTH, 0.25, candidates=128, working_set=2000, enough_loss=1e-3)
+POSITIVES, NEGATIVES = 6000, 15_000
+MINING_WINDOWS = 12e6
+# For the forest and the refiner. The scan meets an object up to half a level and half a cell off, and a tall
+# one up to a whole cell too high or low.
+JITTERS = Jitter(0.3, 0.05, 0.04), Jitter(0.7, 0.12, 0.04)
+TALL_JITTERS = Jitter((0.3, 0.5), 0.05, 0.04), Jitter((0.7, 0.9), 0.12, 0.04)
+# Background peaks for each window: in use, and when the next stage needs negatives.
+PROPOSAL_RATE, MINING_RATE = 1 / 1200, 1 / 400
+PROPOSAL_THINNING = Suppression(0.6, 1.0, 1.0)
+# In half log-odds. Later stages seldom overturn so clear a lead.
+LEAD = 2.5
+
+
+def train_scan(job: Job, settings: Trees) -> tuple[Member, Member]:
+    """The first stage as it will be used, and with lower floors for mining."""
+    objects = job.objects
+    window = objects.window(2, objects.min_height, margin=MARGIN, most_cells=MOST_CELLS)
+    planes = Planes(window, plane_names(settings.features, job.scenes.has_colour, cheap=True))
+    positives = pick_objects(job, min(POSITIVES, settings.positives), MOST_COPIES)
+    most_negatives = min(NEGATIVES, settings.negatives)
+    is_tall = window.object_height >= _core.TALL_OBJECT
+    jitter, refiner_jitter = TALL_JITTERS if is_tall else JITTERS
+    learner = Learner(job, settings, planes, positives, jitter, most_negatives)
+
+    def member(boosted: Boosted, refiner: Refiner, rate: float) -> Member:
+        def of(classifier: TreeClassifier) -> Member:
+            stage = Stage(classifier, PROPOSAL_THINNING, RECIPE.unit)
+            return Member((stage,), objects.min_height, objects.max_height, LEVELS_PER_OCTAVE, LEAD)
+
+        unchecked = TreeClassifier(planes, boosted.forest, Refiner())
+        return of(
+            TreeClassifier(planes, scan_floors(job, of(unchecked), boosted, learner.samples, rate), refiner)
+        )
+
+    each = most_negatives // len(TREES)
+    negatives = random_negatives(job, each)
+    for number, trees in enumerate(TREES, 1):
+        step = f"Stage 1, round {number}"
+        boosted = learner.learn(negatives, replace(RECIPE, trees=trees), f"{step}: boosting")
+        if number < len(TREES):
+            so_far = member(boosted, Refiner(), PROPOSAL_RATE)
+            negatives = mine(job, so_far, each, f"{step}: mining", MINING_WINDOWS * number)
+    refiner = train_refiner(job, planes, refiner_jitter, settings.mirror)
+    return member(boosted, refiner, PROPOSAL_RATE), member(boosted, refiner, MINING_RATE)

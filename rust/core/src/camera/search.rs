@@ -1,0 +1,99 @@
+//! Where a stream scans: the places that have changed, with the pyramid's levels taking turns. An object shows
+//! on neighbouring levels too, and once it has been seen its forecast is always looked at.
+
+use super::{Region, UNKNOWN};
+use crate::Result;
+use crate::boxes::Rect;
+use crate::frame::{Channel, Frame};
+use crate::scan::{Model, Places, Plans, Tile};
+
+/// Change is judged on squares of this many pixels, or smaller ones where objects are small.
+const LARGEST_SQUARE: f32 = 8.0;
+/// A square has changed if its mean foreground is above this, as it is where the background is unknown.
+const CHANGED: u8 = 24;
+/// A window is scanned if this share of its object has changed.
+const LEAST_CHANGED: f32 = 0.25;
+/// Unchanged places are scanned this often too, in case an object was missed until it had been absorbed.
+const FULL_SCAN_EVERY: usize = 64;
+/// A level is scanned every so many frames for new change, and less often where known objects explain it.
+const NEW_EVERY: usize = 2;
+const KNOWN_EVERY: usize = 3 * NEW_EVERY;
+/// An object explains the change within this many times its box.
+const EXPLAINED: f32 = 1.2;
+
+pub struct Search {
+    plans: Plans,
+    /// The levels whose number is a multiple of [`KNOWN_EVERY`], then those that follow them, and so on.
+    turns: [Plans; KNOWN_EVERY],
+    square: f32,
+    frames: usize,
+}
+
+impl Search {
+    /// Among `plans`, for objects from `smallest` pixels high.
+    pub fn new(plans: Plans, smallest: f32) -> Self {
+        let turns = std::array::from_fn(|turn| levels_of_turn(&plans, turn));
+        Self { plans, turns, square: (smallest / 4.0).clamp(2.0, LARGEST_SQUARE), frames: 0 }
+    }
+
+    /// For the next frame, in which the `known` objects are expected.
+    pub fn next_plans(
+        &mut self,
+        model: &Model,
+        frame: &Frame,
+        known: impl Iterator<Item = Rect>,
+    ) -> Result<Plans> {
+        let number = self.frames;
+        self.frames += 1;
+        if number.is_multiple_of(FULL_SCAN_EVERY) {
+            return Ok(self.plans.clone());
+        }
+        let changed = self.squares(frame, |mean| mean > CHANGED, [])?;
+        let new = self.squares(frame, |mean| mean > CHANGED, known.map(|rect| rect.scaled(EXPLAINED)))?;
+        let mut plans = vec![Vec::new(); self.plans.len()];
+        for delay in (0..KNOWN_EVERY).step_by(NEW_EVERY) {
+            let region = if delay == 0 { &changed } else { &new };
+            let is_wanted = |places: &Places| {
+                region.area(&places.objects) >= LEAST_CHANGED * places.object[0] * places.object[1]
+            };
+            let part = model.trimmed(&self.turns[(number + delay) % KNOWN_EVERY], is_wanted);
+            plans.iter_mut().zip(part).for_each(|(plan, part)| plan.extend(part));
+        }
+        Ok(plans)
+    }
+
+    /// Where something is known to cover the background.
+    pub fn covered(&self, frame: &Frame) -> Result<Region> {
+        self.squares(frame, |mean| mean > CHANGED && mean != UNKNOWN, [])
+    }
+
+    /// The squares whose mean foreground passes the test, outside the boxes `except`.
+    fn squares(
+        &self,
+        frame: &Frame,
+        test: impl Fn(u8) -> bool,
+        except: impl IntoIterator<Item = Rect>,
+    ) -> Result<Region> {
+        let Some(octave) = frame.octave(Channel::Foreground, self.square.into()) else {
+            return Region::new(&[true], 1, frame.size());
+        };
+        let mut mask: Vec<bool> =
+            octave.data[..octave.width * octave.height].iter().map(|&mean| test(mean)).collect();
+        let side = (1 << octave.halvings) as f32;
+        except.into_iter().for_each(|rect| rect.paint(&mut mask, octave.width, side, false));
+        Region::new(&mask, octave.width, frame.size())
+    }
+}
+
+fn levels_of_turn(plans: &Plans, turn: usize) -> Plans {
+    let mut number = 0;
+    let mut levels_of = |plan: &Vec<Tile>| {
+        let levels = plan.chunk_by(|a, b| a.first.cell_height == b.first.cell_height);
+        let has_turn = |_: &&[Tile]| {
+            number += 1;
+            number % KNOWN_EVERY == turn
+        };
+        levels.filter(has_turn).flatten().copied().collect()
+    };
+    plans.iter().map(&mut levels_of).collect()
+}
