@@ -18,14 +18,19 @@ if TYPE_CHECKING:
     from . import features, keypoints
     from .camera.adapt import adapt
     from .camera.flow import optical_flow
+    from .counting.count import count
+    from .counting.table import Count, Counts, Gap
     from .data.annotations import read_dataset
     from .data.dataset import Dataset, LabelledImage, Scoring
     from .data.drawing import draw
+    from .data.sheet import sample_sheet
     from .data.sources import Frame, read_frames
     from .demo.run import run_demo
     from .detections import Detections
     from .detector import Detector, Stream, load
     from .evaluation.evaluate import Evaluation, evaluate
+    from .jobs.executors import dask_executor
+    from .movers.find import find_movers
     from .report import plots
     from .report.inspect import Inspection, inspect
     from .running import detect_sources, detect_to_files
@@ -41,11 +46,14 @@ __all__ = [
     "ISM",
     "Chamfer",
     "Comparison",
+    "Count",
+    "Counts",
     "Dataset",
     "Detections",
     "Detector",
     "Evaluation",
     "Frame",
+    "Gap",
     "Inspection",
     "LabelledImage",
     "OnlineSelectors",
@@ -56,11 +64,14 @@ __all__ = [
     "__version__",
     "adapt",
     "compare",
+    "count",
+    "dask_executor",
     "detect_sources",
     "detect_to_files",
     "draw",
     "evaluate",
     "features",
+    "find_movers",
     "inspect",
     "keypoints",
     "load",
@@ -69,6 +80,7 @@ __all__ = [
     "read_dataset",
     "read_frames",
     "run_demo",
+    "sample_sheet",
     "set_thread_count",
     "simd_level",
     "thread_count",
@@ -79,14 +91,19 @@ __all__ = [
 _NAMES_IN = {
     ".camera.adapt": ("adapt",),
     ".camera.flow": ("optical_flow",),
+    ".counting.count": ("count",),
+    ".counting.table": ("Count", "Counts", "Gap"),
     ".data.annotations": ("read_dataset",),
     ".data.dataset": ("Dataset", "LabelledImage", "Scoring"),
     ".data.drawing": ("draw",),
+    ".data.sheet": ("sample_sheet",),
     ".data.sources": ("Frame", "read_frames"),
     ".demo.run": ("run_demo",),
     ".detections": ("Detections",),
     ".detector": ("Detector", "Stream", "load"),
     ".evaluation.evaluate": ("Evaluation", "evaluate"),
+    ".jobs.executors": ("dask_executor",),
+    ".movers.find": ("find_movers",),
     ".report": ("plots",),
     ".report.inspect": ("Inspection", "inspect"),
     ".running": ("detect_sources", "detect_to_files"),

@@ -12,7 +12,7 @@ from .. import _core
 from ..boxes import Boxes
 from ..images import Image, grey_or_bgr
 from .image_file import UnreadableImage, read_image
-from .paths import is_image
+from .paths import clips_in, is_image
 from .read_ahead import read_ahead
 from .video import Video
 
@@ -28,11 +28,12 @@ def no_boxes() -> Boxes:
 class LabelledImage:
     """One image or video frame with its boxes, in pixel-edge coordinates.
 
-    `source` is the image file, the video that holds `frame`, or the pixels themselves. `ignore` marks
+    `source` is the image file, the video or folder of clips that holds `frame`, or the pixels. `ignore` marks
     regions that are neither object nor background. `size` is (width, height) where the labels state it.
     `id` is what COCO results call the image. `flow` is your own optical flow for it, shaped (H, W, 2), or
     a function that returns that when it is needed. The shape methods take the objects' outlines from `mask`,
     a file or an array that is 0 on the background, or else from `segmentations`, as COCO writes them.
+    `background` is a fixed camera's empty scene at that time; by default training takes a median of frames.
     """
 
     source: "str | Image"
@@ -46,6 +47,7 @@ class LabelledImage:
     prepared_flow: _core.Flow | None = field(default=None, repr=False)
     mask: "str | Image | None" = None
     segmentations: tuple[object, ...] = ()
+    background: "Image | None" = field(default=None, repr=False)
 
     @property
     def file(self) -> str | None:
@@ -87,6 +89,7 @@ class Dataset:
     `in_time_order` says that neighbours look alike, as a video's frames do. With `patches`, each image
     is either one object from edge to edge or has none. `notes` lists what the reader mended or dropped.
     `category_id` is what COCO results call the class. `label_files` are the files that it was read from.
+    `full_size` is the camera's width and height, if its frames and boxes were shrunk to these.
     """
 
     images: Sequence[LabelledImage]
@@ -97,6 +100,7 @@ class Dataset:
     scoring: Scoring = Scoring()
     category_id: int | str | None = None
     label_files: Sequence[Path] = ()
+    full_size: tuple[int, int] | None = None
 
     def __repr__(self) -> str:
         boxes = sum(len(image.boxes) for image in self.images)
@@ -106,7 +110,9 @@ class Dataset:
     def files(self) -> set[str]:
         """The image, video and mask files that it reads."""
         paths = (path for image in self.images for path in (image.source, image.mask))
-        return {path for path in paths if isinstance(path, str)} - {UNKNOWN_SOURCE}
+        named = {path for path in paths if isinstance(path, str)} - {UNKNOWN_SOURCE}
+        videos = named.intersection(image.video for image in self.images)
+        return named | {str(clip) for video in videos for clip in clips_in(video)}
 
     def pixels(self, indices: Sequence[int]) -> Iterator[Image]:
         """The decoded images at `indices`, which must ascend: grey (H, W) or BGR (H, W, 3)."""
@@ -181,15 +187,18 @@ def _decode_frames(path: str, images: Sequence[LabelledImage]) -> Generator[Imag
         wanted.setdefault(image.frame or 0, []).append(image)
     if [image.frame for image in images] != sorted(image.frame or 0 for image in images):
         raise ValueError(f"the frames of {path} must be listed in time order")
-    stop = max(wanted) + 1
-    with Video.from_file(path) as video:
-        for frame in video.read(wanted, stop):
-            if frame is None:
-                yield None
-            else:
-                yield from (_of_stated_size(frame[1], image) for image in wanted[frame[0]])
-        if video.decoded < stop:
-            raise ValueError(f"{path} ends after {video.decoded} frames, but frame {stop - 1} is labelled")
+    first, stop = 0, max(wanted) + 1
+    for clip in clips_in(path) or [Path(path)]:
+        with Video.from_file(clip) as video:
+            for frame in video.read({number - first for number in wanted}, stop - first):
+                video.check_undamaged()  # the labels might no longer fit
+                if frame is None:
+                    yield None
+                else:
+                    yield from (_of_stated_size(frame[1], image) for image in wanted[first + frame[0]])
+        if (first := first + video.decoded) >= stop:
+            return
+    raise ValueError(f"{path} ends after {first} frames, but frame {stop - 1} is labelled")
 
 
 def _size(pixels: Image) -> tuple[int, int]:
