@@ -61,9 +61,11 @@ class Scenes:
     ) -> Self:
         """`backgrounds` belong to the first images, which are a fixed camera's frames."""
         items, kept_bytes, has_colour = [], 0, False
+        # Many frames have the same one.
+        shared = {key: _core.Frame(each, True) for key, each in {id(b): b for b in backgrounds}.items()}
         for index, pixels in enumerate(dataset.pixels(range(len(dataset.images)))):
             has_colour = has_colour or ("colour" in settings.features and _is_colourful(pixels))
-            background = _core.Frame(backgrounds[index], True) if index < len(backgrounds) else None
+            background = shared[id(backgrounds[index])] if index < len(backgrounds) else None
             flow = dataset.images[index].prepared_flow
             views = [(Change(), background, flow)]
             views += [(change, None, None) for change in changes_for(settings, random)]
@@ -71,7 +73,8 @@ class Scenes:
                 views += [(Change(), behind, None) for behind in _without_flow(index, background, settings)]
             for number, (change, behind, flow) in enumerate(views):
                 frame = _core.Frame(change.picture(pixels), True, behind, flow)
-                kept_bytes += frame.nbytes + (behind.nbytes if behind else 0)
+                # A camera's pixels are in memory as well.
+                kept_bytes += frame.nbytes + (pixels.nbytes if behind else 0)
                 boxes, ignore = change.labels(dataset.images[index], pixels)
                 if flow is None and set(settings.features) <= set(MOTION):
                     boxes, ignore = boxes[:0], np.concatenate([ignore, boxes])  # nothing shows them
