@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -27,6 +28,7 @@ from ..jobs.job import Job
 from ..jobs.meter import Progress
 from ..jobs.pieces import Ending
 from ..jobs.work import Work
+from ..model import BoostedModel, Memory
 from .counter import Origin, RecordingCounter, Rules
 from .lines import Line, Lines, lines_of
 from .table import Counts, TableWriter
@@ -37,6 +39,9 @@ if TYPE_CHECKING:
 
 # A box down to this share of the least confidence may continue a track, as when its object is half hidden.
 DOUBTFUL_SHARE = 0.4
+# A camera's stream reports hidden objects where it guesses them to be. The tracker would take those guesses
+# for sightings, and count them beside the object, so here a frame without a box ends the stream's belief.
+NO_GUESSES = Memory(carry=0.25, decay=20)
 
 log = logging.getLogger("quickspot")
 
@@ -81,7 +86,7 @@ def count(
 
     options["min_confidence"] = DOUBTFUL_SHARE * min_confidence
     job = Job(
-        Work(detector, chosen, options, watches_motion=True),
+        Work(_without_guesses(detector), chosen, options, watches_motion=True),
         sources,
         output=path,
         executor=executor,
@@ -138,6 +143,13 @@ def _count_recordings(
             raise ValueError(f"nothing moves in {still[0]}{others}, so there is nothing to count")
     for source in still:
         log.warning("note: nothing moves in %s", source)
+
+
+def _without_guesses(detector: Detector) -> Detector:
+    if not (detector.camera and isinstance(model := detector.record.model, BoostedModel)):
+        return detector
+    model = replace(model, camera=replace(detector.camera, memory=NO_GUESSES))
+    return Detector(replace(detector.record, model=model))
 
 
 def _plot(counts: Counts, path: PathLike | None) -> None:
