@@ -47,6 +47,7 @@ def adapt(
     from .calibration_file import read_calibration
     from .correction import SETTINGS, with_correction, without_correction
     from .footage import backgrounds, frame_size, sample_dataset
+    from .groups import for_groups
     from .haste import hastened
     from .new_ground import on_new_ground
     from .self_labelling import sightings, usual_score
@@ -109,6 +110,7 @@ def adapt(
             model = with_online_updates(model, selectors, job, mirror, negatives_only)
         else:
             usual = usual_score(seen.values())
+            model = model if detector.camera else for_groups(model)
             members = tuple(hastened(member, usual) for member in model.members)
             model = with_correction(replace(model, members=members), job, annotations is not None, mirror)
     return Detector(replace(detector.record, model=model, held_out=None, notes=tuple(notes)))

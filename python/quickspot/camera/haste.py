@@ -10,14 +10,10 @@ from ..model import Member, Shortcut, TreeClassifier
 UNSURE = 3.5
 # The half log-odds that a window needs from the scan.
 SCAN_FLOOR = -1.4
-# The lead, in half log-odds, at which a rival spares a proposal the later stages.
-LEAD = 1.5
 
 
 def hastened(member: Member, usual_score: float) -> Member:
     """The scan gets stricter only where the usual object scores far beyond doubt."""
-    # A camera fixes the sizes of objects, so those say nothing more.
-    member = replace(member, lead=LEAD, size_bias=0.0)
     return with_shortcut(with_floor(member, SCAN_FLOOR) if usual_score > 2 * UNSURE else member)
 
 

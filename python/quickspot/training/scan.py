@@ -28,7 +28,7 @@ TALL_JITTERS = Jitter((0.3, 0.5), 0.05, 0.04), Jitter((0.7, 0.9), 0.12, 0.04)
 # Background peaks for each window: in use, and when the next stage needs negatives.
 PROPOSAL_RATE, MINING_RATE = 1 / 1200, 1 / 400
 PROPOSAL_THINNING = Suppression(0.6, 1.0, 1.0)
-# In half log-odds. Later stages seldom overturn so clear a lead.
+# In half log-odds. Later stages seldom overturn so clear a lead, unless they see a background.
 LEAD = 2.5
 
 
@@ -43,10 +43,12 @@ def train_scan(job: Job, settings: Trees) -> tuple[Member, Member]:
     jitter, refiner_jitter = TALL_JITTERS if is_tall else JITTERS
     learner = Learner(job, settings, planes, positives, jitter, most_negatives)
 
+    lead = None if job.camera else LEAD
+
     def member(boosted: Boosted, refiner: Refiner, rate: float) -> Member:
         def of(classifier: TreeClassifier) -> Member:
             stage = Stage(classifier, PROPOSAL_THINNING, RECIPE.unit)
-            return Member((stage,), objects.min_height, objects.max_height, LEVELS_PER_OCTAVE, LEAD)
+            return Member((stage,), objects.min_height, objects.max_height, LEVELS_PER_OCTAVE, lead)
 
         unchecked = TreeClassifier(planes, boosted.forest, Refiner())
         return of(
