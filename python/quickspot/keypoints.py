@@ -19,6 +19,16 @@ from numpy.typing import NDArray
 from . import _core
 from .images import Image, checked_image
 
+__all__ = [
+    "Keypoints",
+    "ScaleSpace",
+    "chamfer_distances",
+    "dog",
+    "harris",
+    "harris_laplace",
+    "hessian_laplace",
+]
+
 Floats = NDArray[np.float32]
 
 DETECTORS = ("harris", "dog", "harris-laplace", "hessian-laplace")
