@@ -40,6 +40,17 @@ def test_matching_equals_the_reference(random):
     assert _core.match_greedily(quality).tolist() == reference.match_greedily(quality)
 
 
+@given(random=generators, rule=st.sampled_from(["iou", "uiuc", "ism"]))
+def test_matching_many_images_equals_the_reference(random, rule):
+    truth, ignore = (
+        (random_boxes(random, count).astype(float), np.sort(random.integers(0, 3, count))) for count in (9, 2)
+    )
+    near = random.integers(0, 9, 25)
+    found = truth[0][near] + random.uniform(-3, 3, (25, 4)), truth[1][near] - (random.random(25) < 0.2)
+    arguments = found, random.integers(0, 6, 25).astype(float), truth, ignore, rule
+    np.testing.assert_array_equal(_core.match_images(*arguments), reference.match_images(*arguments))
+
+
 def test_detections_index_like_arrays():
     found = Detections(np.arange(12).reshape(3, 4), [0.9, 0.5, 0.1], [2, 0, -2])
     assert found[-1].xyxy.tolist() == [[8, 9, 10, 11]]

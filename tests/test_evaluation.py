@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import quickspot as qs
@@ -95,6 +97,8 @@ ROWS = HEADER + "x/a.png,0,0,0,100,40,0.9,2.5\nx/a.png,0,0,50,9,59,0.6,1\nx/b.pn
         ROWS.replace(",", ";").replace("0.", "0,"),
         ROWS.replace(",", "\t").replace("x/", "C:\\x\\"),
         "Gate camera\n\n" + ROWS.replace(HEADER, HEADER.upper()) + HEADER + ",,,\n",
+        ROWS + "Total,1,0,50,209,139,1.9,2.5\n",
+        ROWS + ",TOTAL:,,,,,1.9\n",
     ],
 )
 def test_csv_as_people_save_it(score, text):
@@ -154,3 +158,21 @@ def test_a_detector_is_run_at_confidence_zero_in_the_heights_given(tmp_path):
     assert qs.evaluate(dataset, WhiteBoxFinder(), min_height=11).max_recall == 0
     with pytest.raises(ValueError, match="one of iou, uiuc, ism, not 'voc'"):
         qs.evaluate(dataset, WhiteBoxFinder(), "voc")
+
+
+@pytest.mark.parametrize("damaged", [0, 2, 4])
+@pytest.mark.parametrize("way", ["photos", "a camera's folder"])
+def test_an_undecodable_image_is_reported_and_not_scored(tmp_path, damaged, way):
+    folder, errors = write_frames(tmp_path / "frames", 5), []
+    (folder / f"frame{damaged + 1}.png").write_bytes(b"not a picture")
+    truth = {f"frame{n + 1}.png" if way == "photos" else n: [moving_box(n)] for n in range(5)}
+    dataset = qs.read_dataset(write_coco(tmp_path / "truth.json", truth), source=folder)
+    finder = WhiteBoxFinder()
+    if way != "photos":
+        finder.camera = SimpleNamespace(flow=None)
+    with pytest.raises(ValueError, match="cannot be decoded"):
+        qs.evaluate(dataset, finder)
+    result = qs.evaluate(dataset, finder, on_error=errors.append)
+    assert (result.images, result.objects, result.ap) == (4, 4, 1)
+    assert sorted({*range(5)} - {damaged}) == result.verdicts.object_images.tolist()
+    assert [f"frame{damaged + 1}.png" in str(error) for error in errors] == [True]

@@ -143,3 +143,20 @@ def test_an_output_too_large_is_refused():
 def test_the_core_checks_shapes_itself():
     with pytest.raises(ValueError, match="channels"):
         _core.upright_integral(np.zeros((4, 4, 2), np.uint8))
+
+
+@pytest.mark.parametrize("count", [12, 3000])
+@pytest.mark.parametrize(
+    "describe", [features.haar, features.region_sums, features.lbp_histogram, features.covariance]
+)
+def test_a_batch_spread_over_a_large_image_equals_its_regions(describe, count):
+    random = np.random.default_rng(0)
+    image, corners = (
+        random.integers(0, 256, (700, 900, 3), np.uint8),
+        random.integers(0, (860, 660), (count, 2)),
+    )
+    batch = np.hstack([corners, corners + random.integers(4, 41, (count, 2))])
+    step = count // 12
+    np.testing.assert_array_equal(
+        describe(image, batch)[::step], [describe(image, own) for own in batch[::step]]
+    )

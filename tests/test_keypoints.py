@@ -120,3 +120,11 @@ def test_positions_alone_cannot_be_described():
     space = kp.ScaleSpace(texture(0, 60, 60))
     with pytest.raises(TypeError, match="must be Keypoints"):
         space.describe(space.find().xy)
+
+
+@pytest.mark.parametrize("scale", [1.0, 1.5, 2.0, 2.6, 3.2, 7.0])
+def test_harris_alone_finds_what_the_scale_space_does(scale):
+    image = np.random.default_rng(0).integers(0, 256, (15, 12), np.uint8).repeat(10, 0).repeat(10, 1)
+    expected = kp.ScaleSpace(image).find("harris", scales=(scale, scale))
+    assert len(expected) or scale == 1
+    np.testing.assert_array_equal(kp.harris(image, scale=scale).xy, expected.xy)

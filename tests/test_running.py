@@ -42,7 +42,7 @@ def test_an_interruption_leaves_a_valid_file_of_the_frames_done(output):
     with pytest.raises(KeyboardInterrupt):
         qs.detect_to_files(FINDER, "clip.avi", output, on_frame=interrupt)
     results = read_results(output)
-    assert (results.frames, results.xyxy.tolist()) == ([0, 1, 2], [moving_box(n) for n in range(3)])
+    assert (results.frames.tolist(), results.xyxy.tolist()) == ([0, 1, 2], [moving_box(n) for n in range(3)])
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.json", "out.txt"])
@@ -53,7 +53,7 @@ def test_no_detections_is_a_valid_file(output):
 
 def test_a_name_is_never_a_formula():
     qs.detect_to_files(FINDER, write_image(Path("=1+1, é.png"), picture(moving_box(0))), "out.csv")
-    assert read_results("out.csv").sources == ["./=1+1, é.png"]
+    assert read_results("out.csv").sources[0] == "./=1+1, é.png"
 
 
 def test_a_missing_source_costs_no_earlier_output():

@@ -6,8 +6,6 @@ import quickspot as qs
 from coco_peer import peer_ap, random_case
 from made_files import picture, write_coco, write_image, write_json, write_text
 from quickspot.cli import main
-from quickspot.data.result_readers import read_results
-from quickspot.evaluation.plain_results import read_quickly
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -76,21 +74,3 @@ def test_the_verdicts_list_the_worst_first(figures):
     assert verdicts.results.score[verdicts.false_alarms()].tolist() == [0.7, 0.3]
     assert verdicts.misses(0.85).tolist() == [2, 1]
     assert verdicts.object_scores.tolist() == [0.9, 0.8, -np.inf]
-
-
-@pytest.mark.parametrize(
-    "change",
-    [{}, {"score": 7}, {"score": None}, {"score": "0.5"}, {"image_id": "1"}, {"confidence": 0.1}]
-    + [{"bbox": bbox} for bbox in ([1, 2, 3], [1, 2, -3, 4], [1, 2, 3, 1e999], "1234", [[1]] * 4)],
-)
-def test_the_quick_way_to_read_results_agrees_with_the_careful_one(tmp_path, change):
-    _, results = random_case(0, images=2, detections_each=2)
-    path = write_json(tmp_path / "found.json", [row | change for row in results])
-
-    def outcome(read):
-        try:
-            return [np.asarray(column).tolist() for column in vars(read(path)).values()]
-        except ValueError as error:
-            return str(error)
-
-    assert outcome(read_quickly) == outcome(read_results)

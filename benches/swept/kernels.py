@@ -103,13 +103,15 @@ case("features.lbp (16, 2)", (VGA, LARGE))(partial(lbp, 16, 2))
 @case("features.lbp_histogram", BATCHES)
 def lbp_histogram(inputs: Inputs, batch: Batch) -> Contest:
     image, regions = inputs.picture(batch.picture), batch.regions()
-    labels = features.lbp(image, mapping="uniform")
+    label = partial(features.lbp, mapping="uniform")
 
     def count() -> object:
-        parts = (labels[y1:y2, x1:x2] for x1, y1, x2, y2 in regions[:500].tolist())
-        return [cv2.calcHist([part], [0], None, [59], [0, 59]) for part in parts]
+        is_few = len(regions) < 100
+        whole = image if is_few else label(image)
+        parts = (whole[y1:y2, x1:x2] for x1, y1, x2, y2 in regions.tolist())
+        return [cv2.calcHist([label(part) if is_few else part], [0], None, [59], [0, 59]) for part in parts]
 
-    peer = Rival("cv2.calcHist of given labels", count, max(1, batch.count / 500))
+    peer = Rival("features.lbp and cv2.calcHist", count)
     return Contest(partial(features.lbp_histogram, image, regions, mapping="uniform"), peer)
 
 

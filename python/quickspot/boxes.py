@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 
@@ -49,8 +49,8 @@ def cover(first: Boxes, second: Boxes) -> Boxes:
     return intersections(first, second) / areas(first)[:, None]
 
 
-def stands_in(boxes: Boxes, mask: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.bool_]:
-    """Whether each box's feet are where `mask`, stretched over an image of `size`, is not 0."""
+def stands_in(boxes: Boxes, mask: NDArray[np.uint8], size: ArrayLike) -> NDArray[np.bool_]:
+    """Whether each box's feet are where `mask`, stretched over `size` (one, or one a box), is not 0."""
     cells = np.array(mask.shape[::-1])
-    columns, rows = (feet(boxes) * cells / size).clip(0, cells - 1).astype(int).T
+    columns, rows = (feet(boxes) * cells / np.asarray(size)).clip(0, cells - 1).astype(int).T
     return np.asarray(mask[rows, columns] > 0)

@@ -77,8 +77,7 @@ class ScaleSpace:
         _check_name("detector", detector, DETECTORS)
         if scales is None:
             scales = (HARRIS_SCALE, HARRIS_SCALE) if detector == "harris" else (1.0, math.inf)
-        rows = self._levels.find(_core.PointSearch(detector, threshold, tolerance), scales)
-        return Keypoints(rows[:, :2], rows[:, 2], rows[:, 3])
+        return _of_rows(self._levels.find(_core.PointSearch(detector, threshold, tolerance), scales))
 
     def describe(
         self, points: Keypoints, descriptor: str = "shape-context", *, reach: float = REACH
@@ -98,6 +97,10 @@ class ScaleSpace:
         return self._levels.describe(squares, descriptor)
 
 
+def _of_rows(rows: Floats) -> Keypoints:
+    return Keypoints(rows[:, :2], rows[:, 2], rows[:, 3])
+
+
 def _check_name(kind: str, name: str, choices: tuple[str, ...]) -> None:
     if name not in choices:
         raise ValueError(f"the {kind} must be one of {', '.join(choices)}, not {name!r}")
@@ -105,7 +108,7 @@ def _check_name(kind: str, name: str, choices: tuple[str, ...]) -> None:
 
 def harris(image: Image, *, threshold: float = THRESHOLD, scale: float = HARRIS_SCALE) -> Keypoints:
     """Corners at one scale (Harris and Stephens, 1988)."""
-    return ScaleSpace(image).find("harris", threshold=threshold, scales=(scale, scale))
+    return _of_rows(_core.harris_corners(_core.Frame(checked_image(image), False), threshold, scale))
 
 
 def dog(image: Image, *, threshold: float = THRESHOLD) -> Keypoints:

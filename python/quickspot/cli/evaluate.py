@@ -3,7 +3,7 @@
 import json
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import quickspot as qs
 
@@ -11,7 +11,7 @@ from ..data.atomic import check_not_an_input
 from ..data.paths import suffix_of
 from ..data.result_readers import READERS
 from . import options
-from .console import say, say_notes
+from .console import Failures, say, say_notes
 
 
 def evaluate(
@@ -39,6 +39,7 @@ def evaluate(
     scored = detections if suffix_of(detections) in READERS else qs.load(detections)
     if report is not None:
         check_not_an_input(report, [annotations, detections])
+    failures = Failures()
     result = qs.evaluate(
         dataset,
         scored,
@@ -50,8 +51,11 @@ def evaluate(
         ignore_below=ignore_below,
         region=region,
         report=report,
+        on_error=failures,
     )
     say_notes(dataset.notes)
     if report is not None:
         say(f"Wrote {report}")
     print(json.dumps(result.as_dict()) if as_json else result)
+    if failures.count:
+        raise Exit(1)

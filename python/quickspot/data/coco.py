@@ -7,45 +7,44 @@ from typing import Any
 import numpy as np
 
 from .classes import choose_class
+from .columns import Flags, by_image, first_of
 from .dataset import Dataset, LabelledImage, Scoring
 from .frame_source import frame_sources
-from .image_finder import ImageFinder, as_path
-from .marks import stated_size
-from .paths import natural_order
-from .text import read_json, to_number
+from .image_finder import ImageFinder
+from .marks import in_order, stated_size
+from .records import BoxRecords, Id, bad_field, frame_number, identifier, records
+from .text import to_number
+
+IGNORE_KEYS = ("iscrowd", "ignore")
+NOT_SET = (None, 0, "0", "", "false")
 
 
 def read_coco(path: Path, source: Path | None, label: str | None) -> Dataset:
-    document = read_json(path)
-    if not isinstance(document, dict) or not {"images", "annotations"} <= document.keys():
+    notes = BoxRecords(path, "annotations", (), ("image_id", "category_id", "segmentation", *IGNORE_KEYS))
+    document = notes.document
+    if not isinstance(document, dict) or "images" not in document:
         raise ValueError(f"{path} is not COCO annotations, which have the keys 'images' and 'annotations'")
-    entries, annotations = (records(path, document[key], key) for key in ("images", "annotations"))
-    categories = records(path, document.get("categories") or [], "categories")
-    names = {identifier(path, entry, "id"): str(entry.get("name") or entry["id"]) for entry in categories}
-
-    # Classes count by their boxes, which leaves out Roboflow's parent category.
-    class_ids = [
-        identifier(path, note, "category_id") if "category_id" in note else 1 for note in annotations
-    ]
-    if not names and len(set(class_ids)) == 1:
-        names = {class_ids[0]: label or "object"}
-    classes = [names.setdefault(class_id, str(class_id)) for class_id in class_ids]
-    boxes_of = Counter(dict.fromkeys(names.values(), 0))
-    boxes_of.update(classes)
-    label = choose_class(path, boxes_of, label)
+    entries = records(path, document["images"], "images")
+    label, category_id, is_wanted = _chosen_class(path, notes, label)
 
     ids = [identifier(path, entry, "id") for entry in entries]
-    known = _distinct(path, ids, "id")
-    boxes: dict[tuple[int | str, bool], list[list[float]]] = defaultdict(list)
-    segmentations: dict[int | str, list[object]] = defaultdict(list)
-    for note, name in zip(annotations, classes, strict=True):
-        if (image_id := identifier(path, note, "image_id")) not in known:
-            raise ValueError(f"{path}: an annotation is on image {image_id!r}, which 'images' does not list")
-        if name == label:
-            ignored = any(note.get(key) not in (None, 0, "0", "", "false") for key in ("iscrowd", "ignore"))
-            boxes[image_id, ignored].append(corners(path, note))
-            if note.get("segmentation") and not ignored:
-                segmentations[image_id].append(note["segmentation"])
+    _distinct(path, ids, "id")
+    index_of, image_ids = {own: index for index, own in enumerate(ids)}, notes.ids("image_id")
+    indices = image_ids.map(lambda own: index_of.get(own, -1), np.int64)
+    if (row := first_of(indices < 0)) is not None:
+        raise ValueError(
+            f"{path}: an annotation is on image {image_ids[row]!r}, which 'images' does not list"
+        )
+    xyxy = notes.boxes(is_wanted)
+    is_crowd, is_ignored = (
+        notes.values(key).map(lambda own: own not in NOT_SET, bool) for key in IGNORE_KEYS
+    )
+    is_object = is_wanted & ~is_crowd & ~is_ignored
+    boxes, ignore = (by_image(xyxy, indices, kind, len(ids)) for kind in (is_object, is_wanted & ~is_object))
+    outlines, segmentations = notes.values("segmentation", is_object), defaultdict(list)
+    owners = indices[is_object].tolist()
+    for row in np.flatnonzero(outlines.map(bool, bool)).tolist():
+        segmentations[owners[row]].append(outlines[row])
 
     in_video = bool(entries) and all("frame" in entry for entry in entries)
     frames = [frame_number(path, entry) for entry in entries] if in_video else []
@@ -55,62 +54,41 @@ def read_coco(path: Path, source: Path | None, label: str | None) -> Dataset:
     images = [
         LabelledImage(
             sources[index],
-            np.reshape(boxes[image_id, False], (-1, 4)),
-            np.reshape(boxes[image_id, True], (-1, 4)),
+            boxes[index],
+            ignore[index],
             frames[index] if in_video else None,
-            stated_size(entries[index].get("width"), entries[index].get("height")),
-            image_id,
-            segmentations=tuple(segmentations[image_id]),
+            stated_size(entry.get("width"), entry.get("height")),
+            ids[index],
+            segmentations=tuple(segmentations.get(index, ())),
         )
-        for index, image_id in enumerate(ids)
+        for index, entry in enumerate(entries)
     ]
-    images.sort(key=lambda image: (image.frame, natural_order(str(image.source))))
-    category_id = next((key for key, name in zip(class_ids, classes, strict=True) if name == label), None)
-    return Dataset(images, label, in_video, scoring=_scoring(path, document), category_id=category_id)
+    return Dataset(
+        in_order(images), label, in_video, scoring=_scoring(path, document), category_id=category_id
+    )
 
 
-def records(path: Path, value: Any, name: str) -> list[dict[str, Any]]:
-    if not isinstance(value, list) or not all(isinstance(record, dict) for record in value):
-        raise ValueError(f"{path}: {name} must be a list of objects")
-    return value
+def _chosen_class(path: Path, notes: BoxRecords, label: str | None) -> tuple[str, Id | None, Flags]:
+    """Its name, its id, and which annotations are of it."""
+    categories = records(path, notes.document.get("categories") or [], "categories")
+    names = {identifier(path, entry, "id"): str(entry.get("name") or entry["id"]) for entry in categories}
+    class_ids = notes.ids("category_id", default=1)
+    counts = class_ids.counts()
+    if not names and len(counts) == 1:
+        names = {class_ids[0]: label or "object"}
+    # Classes count by their boxes, which leaves out Roboflow's parent category.
+    boxes_of = Counter(dict.fromkeys(names.values(), 0))
+    for class_id, count in counts.items():
+        boxes_of[names.setdefault(class_id, str(class_id))] += count
+    chosen = choose_class(path, boxes_of, label)
+    own_id = next((class_id for class_id in counts if names[class_id] == chosen), None)
+    return chosen, own_id, class_ids.map(lambda class_id: names[class_id] == chosen, bool)
 
 
-def identifier(path: Path, record: dict[str, Any], key: str) -> int | str:
-    """An id, the same whether it was written as 7, 7.0 or "7"."""
-    value = record.get(key)
-    if isinstance(value, int):
-        return value
-    if isinstance(value, str):
-        return int(value) if value.isdecimal() else value
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    raise bad_field(path, record, key, "a whole number or text")
-
-
-def frame_number(path: Path, record: dict[str, Any]) -> int:
-    frame = to_number(record.get("frame"))
-    if frame is None or not (frame.is_integer() and 0 <= frame < 2**53):
-        raise bad_field(path, record, "frame", "a whole number from 0 up")
-    return int(frame)
-
-
-def corners(path: Path, record: dict[str, Any]) -> list[float]:
-    bbox = record.get("bbox")
-    match [to_number(value) for value in bbox] if isinstance(bbox, list) else None:
-        case [float(x), float(y), float(width), float(height)]:
-            return [x, y, x + width, y + height]
-    raise bad_field(path, record, "bbox", "four numbers: x, y, width, height")
-
-
-def bad_field(path: Path, record: dict[str, Any], key: str, wanted: str) -> ValueError:
-    return ValueError(f"{path}: {key!r} must be {wanted}, in {record!r:.160}")
-
-
-def _distinct(path: Path, values: list[Any], key: str) -> set[Any]:
+def _distinct(path: Path, values: list[Any], key: str) -> None:
     for value, count in Counter(values).most_common(1):
         if count > 1:
             raise ValueError(f"{path}: {count} images have the {key} {value!r}")
-    return set(values)
 
 
 def _files(path: Path, source: Path | None, entries: list[dict[str, Any]]) -> list[str]:
@@ -119,9 +97,7 @@ def _files(path: Path, source: Path | None, entries: list[dict[str, Any]]) -> li
             raise bad_field(path, entry, "file_name", "given, or else 'frame' for every image")
     # COCO itself keeps the images of annotations/instances_val2017.json in val2017/.
     split = path.absolute().parent.parent / path.stem.rpartition("_")[2]
-    return ImageFinder(path.parent, source, [split]).of_list(
-        [as_path(entry["file_name"]) for entry in entries]
-    )
+    return ImageFinder(path.parent, source, [split]).of_list([entry["file_name"] for entry in entries])
 
 
 def _scoring(path: Path, document: dict[str, Any]) -> Scoring:

@@ -1,14 +1,15 @@
 """LabelMe: a JSON file of shapes for each image."""
 
 import math
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .coco import bad_field, records
 from .dataset import LabelledImage
-from .image_finder import ImageFinder, as_path
+from .image_finder import ImageFinder
 from .marks import UNNAMED, Mark, MarkedImage, around, centred, stated_size
-from .text import read_json, to_number
+from .records import bad_field, records
+from .text import read_json, to_numbers
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
 CIRCLE_CORNERS = 32
@@ -17,11 +18,11 @@ CIRCLE_CORNERS = 32
 def read_labelme(path: Path, finder: ImageFinder) -> MarkedImage:
     document = read_json(path)
     shapes = records(path, document.get("shapes") if isinstance(document, dict) else None, "shapes")
-    name = as_path(str(document.get("imagePath") or f"{path.stem}.jpg"))
+    name = str(document.get("imagePath") or f"{path.stem}.jpg")
     # Its own stem comes first, as people rename both files and leave the old name inside.
     file = finder.by_stem(path.stem) or finder.by_name(name)
     # With no image file, the copy inside this one is decoded when it is needed.
-    file = file or (path if document.get("imageData") else finder.expected(name))
+    file = file or (str(path) if document.get("imageData") else finder.expected(name))
 
     # Shapes of one label and group are the parts of one object.
     objects: dict[object, list[Mark]] = {}
@@ -30,7 +31,7 @@ def read_labelme(path: Path, finder: ImageFinder) -> MarkedImage:
             group = shape.get("group_id")
             objects.setdefault(index if group is None else (mark.name, str(group)), []).append(mark)
     size = stated_size(document.get("imageWidth"), document.get("imageHeight"))
-    return LabelledImage(str(file), size=size), list(map(_joined, objects.values()))
+    return LabelledImage(file, size=size), list(map(_joined, objects.values()))
 
 
 def _mark(path: Path, shape: dict[str, Any]) -> Mark | None:
@@ -53,14 +54,15 @@ def _mark(path: Path, shape: dict[str, Any]) -> Mark | None:
 
 def _points(path: Path, shape: dict[str, Any]) -> list[float]:
     points = shape.get("points")
-    if isinstance(points, list) and all(isinstance(point, list) and len(point) == 2 for point in points):
-        numbers = [number for point in points for value in point if (number := to_number(value)) is not None]
-        if len(numbers) == 2 * len(points) > 0:
-            return numbers
-    raise bad_field(path, shape, "points", "a list of [x, y]")
+    is_pairs = isinstance(points, list) and set(map(type, points)) == {list} and set(map(len, points)) == {2}
+    if not (numbers := to_numbers(chain.from_iterable(shape["points"])) if is_pairs else []):
+        raise bad_field(path, shape, "points", "a list of [x, y]")
+    return numbers
 
 
 def _joined(parts: list[Mark]) -> Mark:
+    if len(parts) == 1:
+        return parts[0]
     corners = [value for part in parts for value in part.xyxy]
     return parts[0]._replace(
         xyxy=around(corners), polygons=[line for part in parts for line in part.polygons]

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from .dataset import Dataset, LabelledImage
 from .image_file import image_size
-from .image_finder import ImageFinder, as_path
+from .image_finder import ImageFinder, image_stem, tidied
 from .marks import Mark, dataset_of
-from .paths import IMAGE_SUFFIXES, is_image, visible_entries
-from .text import lines_of, to_number
+from .paths import IMAGE_SUFFIXES
+from .text import lines_of, to_numbers
 
 # The path ends at its suffix, so it may hold spaces.
 _SUFFIXES = "|".join(map(re.escape, sorted(IMAGE_SUFFIXES)))
@@ -18,9 +18,10 @@ INFO_LINE = re.compile(rf'(.+?(?:{_SUFFIXES})"?)[\s,;|]+([-+"\d].*)', re.IGNOREC
 IDL_LINE = re.compile(r'"([^"]+)"\s*+(:\s*+\(.*|:?\s*+[;.]|:)')
 # A score, and after a slash the number of a silhouette, may follow the corners.
 IDL_BOX = re.compile(r"\(([^()]*+)\)(?:\s*+:\s*+[-+.\deE]++)?(?:/-?\d++)?")
+CELL = re.compile(r'[^\s,;|"]+')
 BACKGROUND_LISTS = ("bg.txt", "bg.dat", "neg.txt", "negative.txt", "negatives.txt")
 
-_Entry = tuple[Path, list[Mark]]
+_Entry = tuple[str, list[Mark]]
 
 
 def read_idl(path: Path, source: Path | None, label: str | None) -> Dataset:
@@ -34,16 +35,16 @@ def read_info(path: Path, source: Path | None, label: str | None) -> Dataset:
     present = (image for image in dataset.images if len(image.boxes) and Path(str(image.source)).is_file())
     sized = ((image, image_size(str(image.source))) for image in present)
     whole = (image.boxes.tolist() == [[0, 0, *size]] for image, size in sized if size)
-    lists = [file for file in visible_entries(path.parent) if file.name.lower() in BACKGROUND_LISTS]
+    lists = sorted(file for file in path.parent.iterdir() if file.name.lower() in BACKGROUND_LISTS)
     backgrounds = [LabelledImage(name) for file in lists if file != path for name in listed_images(file)]
     dataset = replace(dataset, patches=next(whole, False) and all(whole), label_files=tuple(lists))
     return dataset.with_negatives(backgrounds)
 
 
-def listed_names(path: Path) -> list[Path]:
+def listed_names(path: Path) -> list[str]:
     names = []
     for number, line in lines_of(path):
-        if not is_image(name := as_path(line)):
+        if not image_stem(name := tidied(line)):
             raise ValueError(f"{path}, line {number}: expected the path of an image, not {line!r:.80}")
         names.append(name)
     return names
@@ -70,16 +71,14 @@ def _read(
 
 def _numbers(text: str) -> list[float]:
     """None at all if one is not a number."""
-    cells = re.findall(r'[^\s,;|"]+', text)
-    numbers = [number for number in map(to_number, cells) if number is not None]
-    return numbers if len(numbers) == len(cells) else []
+    return to_numbers(CELL.findall(text))
 
 
 def _idl_entry(line: str) -> _Entry | None:
     if not (match := IDL_LINE.fullmatch(line)) or IDL_BOX.sub("", match[2]).strip(":,;. \t"):
         return None
     boxes = list(map(_numbers, IDL_BOX.findall(match[2])))
-    return (as_path(match[1]), list(map(Mark, boxes))) if all(len(box) == 4 for box in boxes) else None
+    return (match[1], list(map(Mark, boxes))) if all(len(box) == 4 for box in boxes) else None
 
 
 def _info_entry(line: str) -> _Entry | None:
@@ -87,4 +86,4 @@ def _info_entry(line: str) -> _Entry | None:
     if not match or not (numbers := _numbers(match[2])) or len(numbers) != 1 + 4 * numbers[0]:
         return None
     boxes = (numbers[start : start + 4] for start in range(1, len(numbers), 4))
-    return as_path(match[1]), [Mark([x, y, x + width, y + height]) for x, y, width, height in boxes]
+    return match[1], [Mark([x, y, x + width, y + height]) for x, y, width, height in boxes]

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from itertools import chain
+from os import sep
+from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ..boxes import Boxes
 from .classes import choose_class
+from .columns import by_image
 from .dataset import Dataset, LabelledImage
 from .paths import natural_order
 from .text import to_number
@@ -49,26 +53,37 @@ def dataset_of(
 ) -> Dataset:
     """The marks of one class. An image that is listed twice gets the marks of both entries."""
     # People type class names, so "Car" and "car" are one class, under its first spelling.
+    names = Counter(dict.fromkeys(classes, 0))
+    names.update(mark.name for _, marks in marked for mark in marks if mark.name)
     spelling: dict[str, str] = {}
-    boxes_of = Counter({spelling.setdefault(name.casefold(), name): 0 for name in classes})
-    boxes_of.update(
-        spelling.setdefault(m.name.casefold(), m.name) for _, marks in marked for m in marks if m.name
-    )
+    boxes_of: Counter[str] = Counter()
+    for name, count in names.items():
+        boxes_of[spelling.setdefault(name.casefold(), name)] += count
     label = choose_class(path, boxes_of, label)
+    wanted = {None, "", *(name for name in names if spelling[name.casefold()] == label)}
 
     merged: dict[tuple[int, str], MarkedImage] = {}
     for image, marks in marked:
-        wanted = [mark for mark in marks if not mark.name or spelling[mark.name.casefold()] == label]
-        merged.setdefault((image.frame or 0, str(image.source)), (image, []))[1].extend(wanted)
-    order = sorted(merged, key=lambda key: (key[0], natural_order(key[1])))
-    return Dataset([_with_marks(*merged[key]) for key in order], label)
+        own = merged.setdefault((image.frame or 0, str(image.source)), (image, []))[1]
+        own += [mark for mark in marks if mark.name in wanted]
+    every = [mark for _, marks in merged.values() for mark in marks]
+    xyxy = np.fromiter(chain.from_iterable(mark.xyxy for mark in every), float).reshape(-1, 4)
+    is_ignored = np.array([mark.is_ignored for mark in every], bool)
+    indices = np.repeat(np.arange(len(merged)), [len(marks) for _, marks in merged.values()])
+    boxes, ignore = (by_image(xyxy, indices, kind, len(merged)) for kind in (~is_ignored, is_ignored))
+    return Dataset(in_order(list(map(_with_marks, merged.values(), boxes, ignore))), label)
 
 
-def _with_marks(image: LabelledImage, marks: list[Mark]) -> LabelledImage:
-    objects = [mark for mark in marks if not mark.is_ignored]
-    return replace(
-        image,
-        boxes=np.array([mark.xyxy for mark in objects], float).reshape(-1, 4),
-        ignore=np.array([mark.xyxy for mark in marks if mark.is_ignored], float).reshape(-1, 4),
-        segmentations=tuple(list(mark.polygons) for mark in objects if mark.polygons),
+def in_order(images: Sequence[LabelledImage]) -> list[LabelledImage]:
+    """By frame, and then in the natural order of their files."""
+    # Their common folder decides nothing, and takes long to compare.
+    start = commonprefix([str(image.source) for image in images]).rfind(sep) + 1  # noqa: RUF071
+    return sorted(images, key=lambda image: (image.frame or 0, natural_order(str(image.source)[start:])))
+
+
+def _with_marks(marked: MarkedImage, boxes: Boxes, ignore: Boxes) -> LabelledImage:
+    image, marks = marked
+    outlines = tuple([list(mark.polygons) for mark in marks if mark.polygons and not mark.is_ignored])
+    return LabelledImage(
+        image.source, boxes, ignore, image.frame, image.size, image.id, segmentations=outlines
     )

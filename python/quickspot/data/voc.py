@@ -15,12 +15,13 @@ def read_voc(path: Path, finder: ImageFinder) -> MarkedImage:
     root = read_xml(path)
     if root.tag != "annotation":
         raise ValueError(f"{path} is neither Pascal VOC nor CVML: it starts with <{root.tag}>")
-    name = as_path(text_in(root, "filename") or f"{path.stem}.jpg")
+    name = text_in(root, "filename") or f"{path.stem}.jpg"
     # Its own stem comes first, as people rename both files and leave the old name inside.
-    file = finder.by_stem(path.stem) or finder.by_name(name) or finder.expected(Path(path.stem + name.suffix))
+    file = finder.by_stem(path.stem) or finder.by_name(name)
+    file = file or finder.expected(path.stem + as_path(name).suffix)
     size = stated_size(text_in(root, "size/width"), text_in(root, "size/height"))
     objects = [element for element in root.findall("object") if not _is_set(element, "deleted")]
-    return LabelledImage(str(file), size=size), [_mark(path, element) for element in objects]
+    return LabelledImage(file, size=size), [_mark(path, element) for element in objects]
 
 
 def files_of_image_set(path: Path) -> list[Path]:

@@ -1,33 +1,31 @@
 """XML, within limits."""
 
-from io import BytesIO
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from xml.etree.ElementTree import Element, ParseError, XMLParser
 
 from .paths import within_limit
-from .text import to_number
+from .text import to_number, to_numbers
 
 MAX_BYTES = 256 << 20
-MAX_DEPTH = 100
+# Ctrl-C is seen between two pieces.
+PIECE = 1 << 20
 
 
 def read_xml(path: Path) -> Element:
-    """The root, with tags and attribute names in lower case and without namespaces."""
-    data = within_limit(path, MAX_BYTES).read_bytes().lstrip()
-    depth = 0
+    """The root, with tags in lower case and without namespaces."""
+    data, parser = within_limit(path, MAX_BYTES).read_bytes().lstrip(), XMLParser()
     try:
         if b"<!ENTITY" in data:
             raise ValueError("it defines entities, which can expand to any size")
-        for event, element in iterparse(BytesIO(data), ("start", "end")):
-            depth += 1 if event == "start" else -1
-            if depth > MAX_DEPTH:
-                raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
-            if event == "end":
-                element.tag = element.tag.rpartition("}")[2].lower()
-                element.attrib = {key.lower(): value for key, value in element.items()}
+        for start in range(0, len(data), PIECE):
+            parser.feed(data[start : start + PIECE])
+        root: Element = parser.close()
     except (ParseError, ValueError, LookupError) as error:
         raise ValueError(f"{path} cannot be read as XML: {error}") from None
-    root: Element = element
+    tags = "".join({element.tag for element in root.iter()})
+    if "}" in tags or tags != tags.lower():
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2].lower()
     return root
 
 
@@ -36,10 +34,12 @@ def text_in(element: Element, tag: str) -> str:
 
 
 def numbers_in(path: Path, element: Element, *names: str) -> list[float]:
-    """The values of attributes, or else of children."""
-    numbers = []
+    """The values of attributes, whose names may be in any letter case, or else of children."""
+    if numbers := to_numbers(map(element.get if element.keys() else element.findtext, names)):
+        return numbers
+    attributes = {key.lower(): value for key, value in element.items()}
     for name in names:
-        text = element.get(name) or text_in(element, name)
+        text = attributes.get(name) or text_in(element, name)
         if (number := to_number(text.replace(",", "."))) is None:
             raise ValueError(f"{path}: {name} in <{element.tag}> must be a number, not {text!r:.40}")
         numbers.append(number)

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
+from operator import mul
 from pathlib import Path
 
 from .dataset import Dataset, LabelledImage
 from .image_file import image_size
-from .image_finder import ImageFinder, name_key
+from .image_finder import ImageFinder, image_stem, name_key
 from .line_lists import listed_names
 from .marks import Mark, MarkedImage, around, centred, dataset_of
 from .paths import files_under, is_image, suffix_of
-from .text import Table, to_number
+from .table import Table
+from .text import to_number
 from .yolo_project import Project, project_around, read_project
 
 # A box may reach outside its image, but a value beyond these is in pixels.
@@ -53,7 +56,7 @@ def read_yolo_labels(path: Path, source: Path | None, label: str | None) -> Data
     if path.is_dir():
         return _dataset(path, list(_pairs_in(path, source)), project_around(path), label)
     image = _finder(path.parent, source).by_stem(path.stem)
-    return _dataset(path, [(image, path)], project_around(path.parent), label)
+    return _dataset(path, [(Path(image) if image else None, path)], project_around(path.parent), label)
 
 
 def is_label_row(cells: Sequence[str]) -> bool:
@@ -81,7 +84,7 @@ def _finder(labels: Path, source: Path | None) -> ImageFinder:
 
 
 def _key(file: Path, folder: Path) -> str:
-    return name_key(str(file.relative_to(folder).with_suffix("")))
+    return name_key("/".join(file.parts[len(folder.parts) :]).removesuffix(file.suffix))
 
 
 def _pairs_in(folder: Path, source: Path | None) -> Iterator[_Pair]:
@@ -93,9 +96,9 @@ def _pairs_in(folder: Path, source: Path | None) -> Iterator[_Pair]:
     yield from ((image, texts.get(key)) for image, key in image_files.items())
     paired = set(image_files.values())
     for text in (text for key, text in texts.items() if key not in paired):
-        image = finder.by_stem(text.stem)
-        image = None if image in image_files else image
-        if image or Table(text, is_label_row).found:
+        found = finder.by_stem(text.stem)
+        image = Path(found) if found and Path(found) not in image_files else None
+        if image or Table(text, is_label_row).first:
             yield image, text
 
 
@@ -103,7 +106,7 @@ def _pairs_of_list(path: Path, source: Path | None) -> Iterator[_Pair]:
     names = listed_names(path)
     images = map(Path, ImageFinder(path.parent, source).of_list(names))
     # CVAT exports the labels in the listed places, and may leave the images out.
-    listed = ImageFinder(path.parent, None).of_list([name.with_suffix(".txt") for name in names])
+    listed = ImageFinder(path.parent, None).of_list([f"{image_stem(name)}.txt" for name in names])
     for image, text in zip(images, map(Path, listed), strict=True):
         folders = filter(None, (labels_beside(image.parent), image.parent))
         places = [*(folder / f"{image.stem}.txt" for folder in folders), text]
@@ -137,25 +140,35 @@ def _dataset(path: Path, pairs: list[_Pair], project: Project, label: str | None
 
 
 def _marks(path: Path, size: tuple[int, int], project: Project) -> Iterator[Mark]:
-    # A first row with a slip must be reported, not skipped as a title.
-    table = Table(
-        path, lambda cells: sum(to_number(cell.replace(",", ".")) is not None for cell in cells) >= 3
-    )
-    if not table.found and not table.blank:
+    table = Table(path, _starts_labels)
+    if not table.first and not table.blank:
         raise ValueError(f"{path} is not YOLO labels, whose rows are {ROW}")
-    for cells in table:
+    for line, cells in table.rows():
         if len(cells) < 5:
-            raise table.error(f"a row must be {ROW}, but this has {len(cells)} cells")
-        number = table.whole_number(cells[0], "the class", least=0)
-        if project.names and number not in project.names:
-            raise table.error(f"{project.file} has no name for class {number}")
+            raise table.error(line, f"a row must be {ROW}, but this has {len(cells)} cells")
         # A confidence or keypoints may follow a box.
         is_polygon = len(cells) > 5 and len(cells) % 2 == 1 and not project.has_keypoints
-        shares = [table.number(cell, "a coordinate") for cell in (cells[1:] if is_polygon else cells[1:5])]
+        number, *shares = table.numbers_in(cells if is_polygon else cells[:5]) or [-1.0]
+        if not (number.is_integer() and 0 <= number < 2**53):
+            raise table.error(line, _fault(table, cells))
+        if project.names and int(number) not in project.names:
+            raise table.error(line, f"{project.file} has no name for class {number:.0f}")
         if not LEAST_SHARE <= min(shares) <= max(shares) <= MOST_SHARE:
             raise table.error(
-                f"coordinates must be shares of the image's size, 0 to 1, not {max(shares, key=abs):g}"
+                line, f"coordinates must be shares of the image's size, 0 to 1, not {max(shares, key=abs):g}"
             )
-        values = [share * size[index % 2] for index, share in enumerate(shares)]
-        name = project.names.get(number, str(number))
+        values = list(map(mul, shares, cycle(size)))
+        name = project.names.get(int(number), str(int(number)))
         yield Mark(around(values), name, polygons=[values]) if is_polygon else Mark(centred(*values), name)
+
+
+def _starts_labels(cells: Sequence[str]) -> bool:
+    # Not all of them: a first row with a slip must be reported, not skipped as a title.
+    return len(cells) >= 3 and sum(to_number(cell.replace(",", ".")) is not None for cell in cells) >= 3
+
+
+def _fault(table: Table, cells: list[str]) -> str:
+    number = table.numbers_in(cells[:1])
+    if not (number and number[0].is_integer() and 0 <= number[0] < 2**53):
+        return f"the class must be a whole number from 0 up, not {cells[0]!r}"
+    return f"a coordinate must be a number, not {next((c for c in cells if not table.numbers_in([c])), '')!r}"

@@ -2,27 +2,26 @@
 
 import unicodedata
 from collections.abc import Hashable, Sequence
-from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..data.columns import Coded, Indices, coded, first_of
 from ..data.dataset import Dataset
 from ..data.paths import PathLike, images_in
 from ..data.result_readers import Results
 
 NOWHERE = -1
-Keys = Sequence[Hashable]
 
 
-def image_indices(dataset: Dataset, results: Results, path: PathLike) -> NDArray[np.int64]:
+def image_indices(dataset: Dataset, results: Results, path: PathLike) -> Indices:
     """For each detection its index in `dataset.images`, or `NOWHERE` on another image or of another class."""
     if not len(results):
         return np.empty(0, np.int64)
     kind, labelled, detected = _keys(dataset, results, path)
     index_of = {key: index for index, key in enumerate(labelled)}
-    indices = np.fromiter(map(index_of.get, detected, repeat(NOWHERE)), np.int64)
+    indices: Indices = detected.map(lambda key: index_of.get(key, NOWHERE), np.int64)
     if (indices == NOWHERE).all():
         raise ValueError(
             f"{path} names no image of the annotations: its first {kind} is {detected[0]!r}, "
@@ -31,19 +30,19 @@ def image_indices(dataset: Dataset, results: Results, path: PathLike) -> NDArray
     if results.sources:
         _check_one_source_each(dataset, indices, results.sources, path)
     # A file of one class need not number it as the annotations do.
-    if results.category_ids and dataset.category_id is not None and len(set(results.category_ids)) > 1:
-        indices[[category != dataset.category_id for category in results.category_ids]] = NOWHERE
+    if results.category_ids and dataset.category_id is not None and len(set(results.category_ids.values)) > 1:
+        indices[results.category_ids.map(lambda own: own != dataset.category_id, bool)] = NOWHERE
     return indices
 
 
-def _keys(dataset: Dataset, results: Results, path: PathLike) -> tuple[str, Keys, Keys]:
+def _keys(dataset: Dataset, results: Results, path: PathLike) -> tuple[str, Sequence[Hashable], Coded[Any]]:
     """What both sides call an image: its kind, the labelled images' keys and the detections' keys."""
     if results.image_ids:
         return "image id", [image.id for image in dataset.images], results.image_ids
     numbered = dataset.images[0].frame is not None
-    if results.frames and numbered:
-        return "frame", [image.frame for image in dataset.images], results.frames
-    files = [image.file for image in dataset.images if image.file]
+    if results.frames is not None and numbered:
+        return "frame", [image.frame for image in dataset.images], coded(results.frames)
+    files = list(filter(None, (image.file for image in dataset.images)))
     if len(files) < len(dataset.images):
         lack = "has no frame column" if numbered else "cannot name images that are not files"
         raise ValueError(f"{path} {lack}, so its detections cannot be matched to the annotations")
@@ -54,15 +53,15 @@ def _keys(dataset: Dataset, results: Results, path: PathLike) -> tuple[str, Keys
         depth = next((n for n in depths if len({part[-n:] for part in parts}) == len(parts)), None)
         if depth is None:
             raise ValueError(f"the annotations list an image twice, so {path} cannot be matched to them")
-        names = {source: "/".join(_parts(source)[-depth:]) for source in set(results.sources)}
-        return "image", ["/".join(part[-depth:]) for part in parts], [names[s] for s in results.sources]
+        names = ["/".join(_parts(source)[-depth:]) for source in results.sources.values]
+        return "image", ["/".join(part[-depth:]) for part in parts], Coded(names, results.sources.codes)
     folder, *others = {Path(file).parent for file in files}
-    if others or not all(Path(file).exists() for file in files):
+    if others or results.frames is None or not all(Path(file).exists() for file in files):
         raise ValueError(
             f"{path} numbers frames, but the annotations name files; give their one folder with --source"
         )
     position = {file.name: number for number, file in enumerate(images_in(folder))}
-    return "frame", [position.get(Path(file).name) for file in files], results.frames or ()
+    return "frame", [position.get(Path(file).name) for file in files], coded(results.frames)
 
 
 def _parts(file: str) -> tuple[str, ...]:
@@ -70,13 +69,15 @@ def _parts(file: str) -> tuple[str, ...]:
     return tuple(unicodedata.normalize("NFKC", file).replace("\\", "/").removeprefix("./").split("/"))
 
 
-def _check_one_source_each(
-    dataset: Dataset, indices: NDArray[np.int64], sources: Sequence[str], path: PathLike
-) -> None:
-    claimed: dict[int, str] = {}
-    for index, source in dict.fromkeys(zip(indices.tolist(), sources, strict=True)):
-        if index != NOWHERE and claimed.setdefault(index, source) != source:
-            raise ValueError(
-                f"{path} has both {claimed[index]} and {source} for {dataset.images[index].name}; "
-                "evaluate one video or folder at a time"
-            )
+def _check_one_source_each(dataset: Dataset, indices: Indices, sources: Coded[str], path: PathLike) -> None:
+    # Each image keeps the source of one of its rows, which the others must share.
+    claimed = np.zeros(len(dataset.images), np.int64)
+    rows = np.flatnonzero(indices != NOWHERE)
+    images, codes = indices[rows], sources.codes[rows]
+    claimed[images] = codes
+    if (row := first_of(claimed[images] != codes)) is not None:
+        first, second = sorted(sources.values[code] for code in (codes[row], claimed[images[row]]))
+        raise ValueError(
+            f"{path} has both {first} and {second} for {dataset.images[images[row]].name}; "
+            "evaluate one video or folder at a time"
+        )

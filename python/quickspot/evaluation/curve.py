@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -34,24 +35,22 @@ class Curve:
         """From detections in any order, with their outcomes by `match`."""
         if objects < 1 or images < 1:
             raise ValueError("there are no labelled objects to score against")
-        outcomes = np.asarray(outcomes)
-        counted = outcomes != IGNORED
-        negated, point = np.unique(-np.asarray(scores, np.float64)[counted], return_inverse=True)
-        is_hit = outcomes[counted] == HIT
-        hits, false_alarms = (
-            np.bincount(point[kind], minlength=len(negated)).cumsum() for kind in (is_hit, ~is_hit)
-        )
-        return cls(-negated, hits, false_alarms, int(objects), int(images))
+        outcomes, negated = np.asarray(outcomes), -np.asarray(scores, np.float64)
+        counted = np.sort(negated.compress(outcomes != IGNORED))
+        ends = np.flatnonzero(np.diff(counted, append=np.inf))
+        points = np.searchsorted(counted[ends], np.sort(negated.compress(outcomes == HIT)))
+        hits = np.bincount(points, minlength=len(ends)).cumsum()
+        return cls(-counted[ends], hits, ends + 1 - hits, int(objects), int(images))
 
-    @property
+    @cached_property
     def recall(self) -> NDArray[np.float64]:
         return self.hits / self.objects
 
-    @property
+    @cached_property
     def precision(self) -> NDArray[np.float64]:
         return self.hits / (self.hits + self.false_alarms)
 
-    @property
+    @cached_property
     def f(self) -> NDArray[np.float64]:
         """The harmonic mean of precision and recall."""
         return 2 * self.hits / (self.hits + self.false_alarms + self.objects)
@@ -67,7 +66,7 @@ class Curve:
         reached = np.searchsorted(self.recall, np.linspace(0, 1, 101))
         return float(np.append(self._best_precision_onward, 0)[reached].mean())
 
-    @property
+    @cached_property
     def _best_precision_onward(self) -> NDArray[np.float64]:
         return np.flip(np.maximum.accumulate(np.flip(self.precision)))
 

@@ -2,19 +2,19 @@
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import TYPE_CHECKING
 
 from ..data.dataset import Dataset, Scoring
 from ..data.paths import PathLike
+from ..data.result_readers import read_results
 from ..images import Image
 from ..report.extra import check_page
 from .assignment import image_indices
 from .curve import Curve
 from .matching import IGNORED, checked_rule
-from .plain_results import read_quickly
-from .running import run_on
 from .verdicts import Judge, Verdicts
 
 if TYPE_CHECKING:
@@ -87,6 +87,7 @@ def evaluate(
     ignore_below: float | None = None,
     region: PathLike | Image | None = None,
     report: PathLike | None = None,
+    on_error: Callable[[Exception], None] | None = None,
 ) -> Evaluation:
     """Scores a detections file, which needs no images, or a detector, which is run at confidence 0.
 
@@ -94,6 +95,7 @@ def evaluate(
     of `dataset.scoring`. `min_height` and `max_height` are passed to the detector. `confidence` is the
     threshold of `precision`, `recall` and `f`. Only what stands where the mask `region` is light counts.
     `report` is an HTML page to write, with the curves and the worst mistakes.
+    An image that cannot be decoded raises its error; or, with `on_error`, is passed to that and not scored.
     """
     if not isinstance(dataset, Dataset):
         raise TypeError(f"the dataset must come from read_dataset, not be a {type(dataset).__name__}")
@@ -108,11 +110,14 @@ def evaluate(
     if isinstance(detections, str | os.PathLike):
         if min_height is not None or max_height is not None:
             raise ValueError("--min-height and --max-height apply to a model, not to a detections file")
-        results = read_quickly(detections)
-        indices = image_indices(dataset, results, detections)
+        results = read_results(detections)
+        indices, left_out = image_indices(dataset, results, detections), list[int]()
     else:
-        results, indices = run_on(detections, dataset, min_height, max_height)
-    result = _summary(scoring.rule, judge.verdicts(results, indices), len(dataset.images), confidence)
+        from .running import run_on
+
+        results, indices, left_out = run_on(detections, dataset, min_height, max_height, on_error)
+    verdicts = judge.verdicts(results, indices, left_out)
+    result = _summary(scoring.rule, verdicts, len(dataset.images) - len(left_out), confidence)
     if report is not None:
         from ..report.evaluation import write_evaluation
 

@@ -1,14 +1,17 @@
 """Running a detector on a data set, as it would run on the images' source."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..data.columns import Indices
 from ..data.dataset import Dataset
+from ..data.image_file import UnreadableImage
 from ..data.result_readers import Results
+from ..data.sources import ErrorHandler
+from ..images import Image
 from ..running import detect_sources
 
 if TYPE_CHECKING:
@@ -16,35 +19,66 @@ if TYPE_CHECKING:
 
 
 def run_on(
-    detector: "Detector", dataset: Dataset, min_height: float | None, max_height: float | None
-) -> tuple[Results, NDArray[np.int64]]:
-    indices = range(len(dataset.images))
+    detector: "Detector",
+    dataset: Dataset,
+    min_height: float | None,
+    max_height: float | None,
+    on_error: ErrorHandler | None,
+) -> tuple[Results, Indices, list[int]]:
+    """The detections, each one's image, and the images that could not be decoded."""
     options: dict[str, Any] = {"min_confidence": 0, "min_height": min_height, "max_height": max_height}
+
+    errors: list[Exception] = []
+
+    def skip(error: Exception) -> None:
+        if on_error is None or not isinstance(error, UnreadableImage):
+            raise error
+        errors.append(error)
+        on_error(error)
+
     has_flow = any(image.flow is not None for image in dataset.images)
+    decoded: list[int] = []
     if detector.camera and not has_flow and (source := one_sequence(dataset)):
         numbers = [image.frame or 0 for image in dataset.images]
-        results_by_frame = detect_sources(
-            detector, source, frames=slice(min(numbers), max(numbers) + 1), **options
-        )
-        by_frame = {frame.number: each for frame, each in results_by_frame}
-        if max(numbers) not in by_frame:
+        frames = slice(min(numbers), max(numbers) + 1)
+        by_frame = {
+            frame.number: each
+            for frame, each in detect_sources(detector, source, frames=frames, on_error=skip, **options)
+        }
+        decoded = [index for index, number in enumerate(numbers) if number in by_frame]
+        if len(by_frame) + len(errors) <= max(numbers) - min(numbers):
             raise ValueError(f"{source} ends before frame {max(numbers)}, which is labelled")
-        found = [by_frame[number] for number in numbers]
+        found = [by_frame[numbers[index]] for index in decoded]
     elif detector.camera and (has_flow or dataset.in_time_order):
-        stream, frames = detector.stream(**options), zip(dataset.images, dataset.pixels(indices), strict=True)
-        found = [stream.detect(pixels, flow=image.own_flow()) for image, pixels in frames]
+        stream = detector.stream(**options)
+        found = [
+            stream.detect(pixels, flow=dataset.images[decoded[-1]].own_flow())
+            for pixels in _readable(dataset, decoded, skip)
+        ]
     else:
-        found = list(detector.detect_many(dataset.pixels(indices), **options))
-
-    def joined(arrays: Iterable[NDArray[np.float32]]) -> NDArray[np.float64]:
-        return np.concatenate(list(arrays), dtype=np.float64)
-
-    results = Results(
-        joined(each.xyxy for each in found),
-        joined(each.score for each in found),
-        joined(each.confidence for each in found),
+        found = list(detector.detect_many(_readable(dataset, decoded, skip), **options))
+    if not found:
+        raise ValueError("none of the labelled images can be decoded")
+    xyxy, score, confidence = (
+        np.concatenate([getattr(each, name) for each in found], dtype=np.float64)
+        for name in ("xyxy", "score", "confidence")
     )
-    return results, np.repeat(indices, [len(each) for each in found])
+    left_out = sorted(set(range(len(dataset.images))) - set(decoded))
+    return Results(xyxy, score, confidence), np.repeat(decoded, list(map(len, found))), left_out
+
+
+def _readable(dataset: Dataset, decoded: list[int], skip: ErrorHandler) -> Iterator[Image]:
+    """The images that can be decoded. Each one's index is added to `decoded` as it comes."""
+    index = 0
+    while index < len(dataset.images):
+        try:
+            for pixels in dataset.pixels(range(index, len(dataset.images))):
+                decoded.append(index)
+                index += 1
+                yield pixels
+        except UnreadableImage as error:
+            skip(error)
+            index += 1
 
 
 def one_sequence(dataset: Dataset) -> str | None:

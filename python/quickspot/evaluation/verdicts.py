@@ -1,19 +1,21 @@
 """What became of each detection and each labelled object."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from ..boxes import Boxes, areas, centres, sizes, stands_in
-from ..data.dataset import Dataset, LabelledImage, Scoring
+from ..data.columns import Flags, Indices, Numbers, stacked
+from ..data.dataset import Dataset, Scoring
 from ..data.image_file import read_image
 from ..data.paths import PathLike
 from ..data.result_readers import Results
 from ..images import Image
-from .matching import FALSE_ALARM, HIT, IGNORED, match_objects
+from .assignment import NOWHERE
+from .matching import FALSE_ALARM, IGNORED, outcomes_of
 
 # Detections a little under the least height still count, as they may fit an object just over it.
 DETECTION_HEIGHT_SHARE = 0.8
@@ -46,57 +48,51 @@ class Judge:
     """A data set's objects and ignore regions, as the way of scoring leaves them."""
 
     def __init__(self, dataset: Dataset, scoring: Scoring, region: PathLike | Image | None) -> None:
-        self._images, self._scoring = dataset.images, scoring
+        self._scoring, images = scoring, dataset.images
         self._region = None if region is None else _read_region(region, dataset)
-        self._labels = [self._labels_of(image) for image in dataset.images]
-        if not any(len(truth) for truth, _ in self._labels):
-            left = " that are high enough and in the region" * any(len(each.boxes) for each in self._images)
-            left = left or dataset.ignored_remark
-            raise ValueError(f"the annotations have no boxes of {dataset.label!r} to score against{left}")
-
-    def verdicts(self, results: Results, indices: NDArray[np.int64]) -> Verdicts:
-        """`indices` has each detection's image."""
-        outcomes, scores = np.full(len(results), IGNORED, np.int8), []
-        by_image = zip(self._images, self._labels, self._rows_by_image(results, indices), strict=True)
-        for image, (truth, ignore), rows in by_image:
-            found = self._reshaped(results.xyxy[rows])
-            own, claimed = match_objects(found, truth, ignore, self._scoring.rule)
-            if self._region:
-                # After matching, since the box of an object inside may end just outside.
-                own[(own == FALSE_ALARM) & ~self._is_inside(found, image)] = IGNORED
-            outcomes[rows] = own
-            scores.append(np.full(len(truth), -np.inf))
-            scores[-1][claimed] = results.score[rows[own == HIT]]
-        objects = np.vstack([truth for truth, _ in self._labels])
-        object_images = np.repeat(np.arange(len(scores)), [len(each) for each in scores])
-        return Verdicts(results, indices, outcomes, objects, object_images, np.concatenate(scores))
-
-    def _labels_of(self, image: LabelledImage) -> tuple[Boxes, Boxes]:
+        self._sizes = [image.size for image in images]
+        boxes, owners = stacked([image.boxes for image in images])
         # (y + height) - y may round below height
-        is_high = sizes(image.boxes)[:, 1] >= self._scoring.min_height - 1e-9
-        counts = is_high & self._is_inside(image.boxes, image)
-        return self._reshaped(image.boxes[counts]), np.vstack([image.ignore, image.boxes[~counts]])
+        counts = (sizes(boxes)[:, 1] >= scoring.min_height - 1e-9) & self._is_inside(boxes, owners)
+        if not counts.any():
+            left = " that are high enough and in the region" if len(boxes) else dataset.ignored_remark
+            raise ValueError(f"the annotations have no boxes of {dataset.label!r} to score against{left}")
+        self._truth = self._reshaped(boxes.compress(counts, 0)), owners[counts]
+        regions, region_owners = stacked([image.ignore for image in images])
+        regions, region_owners = np.vstack([regions, boxes[~counts]]), np.r_[region_owners, owners[~counts]]
+        order = np.argsort(region_owners)
+        self._ignore = regions[order], region_owners[order]
 
-    def _is_inside(self, boxes: Boxes, image: LabelledImage) -> NDArray[np.bool_]:
+    def verdicts(self, results: Results, indices: Indices, left_out: Sequence[int] = ()) -> Verdicts:
+        """`indices` has each detection's image. The objects of the images `left_out` do not count."""
+        is_kept = ~np.isin(self._truth[1], left_out)
+        objects, object_images = (column.compress(is_kept, 0) for column in self._truth)
+        heights = results.xyxy[:, 3] - results.xyxy[:, 1]
+        counts = (heights >= DETECTION_HEIGHT_SHARE * self._scoring.min_height) & (areas(results.xyxy) > 0)
+        found = self._reshaped(np.asarray(results.xyxy, np.float64)), np.where(counts, indices, NOWHERE)
+        claims = _core.match_images(
+            found, results.score, (objects, object_images), self._ignore, self._scoring.rule
+        )
+        outcomes, scores = outcomes_of(claims), np.full(len(objects), -np.inf)
+        hits = np.flatnonzero(claims >= 0)
+        scores[claims[hits]] = results.score[hits]
+        if self._region:
+            # After matching, since the box of an object inside may end just outside.
+            outcomes[(outcomes == FALSE_ALARM) & ~self._is_inside(*found)] = IGNORED
+        return Verdicts(results, indices, outcomes, objects, object_images, scores)
+
+    def _is_inside(self, boxes: Boxes, owners: Indices) -> Flags:
         if self._region is None:
             return np.ones(len(boxes), bool)
-        mask, size = self._region
-        return stands_in(boxes, mask, image.size or size)
+        mask, usual = self._region
+        return stands_in(boxes, mask, np.array([size or usual for size in self._sizes])[owners])
 
-    def _reshaped(self, boxes: Boxes) -> Boxes:
+    def _reshaped(self, boxes: Numbers) -> Numbers:
         if self._scoring.aspect is None:
             return boxes
         reshaped = boxes.astype(np.float64)
         reshaped[:, ::2] = centres(boxes)[:, :1] + sizes(boxes)[:, 1:] * self._scoring.aspect * [-0.5, 0.5]
         return reshaped
-
-    def _rows_by_image(self, results: Results, indices: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
-        """For each image, the rows of `results` that count on it, best first."""
-        tall = sizes(results.xyxy)[:, 1] >= DETECTION_HEIGHT_SHARE * self._scoring.min_height
-        order = np.lexsort((-results.score, indices))
-        order = order[(tall & (areas(results.xyxy) > 0))[order]]
-        bounds = np.searchsorted(indices[order], np.arange(len(self._images) + 1))
-        return (order[start:stop] for start, stop in pairwise(bounds))
 
 
 def _read_region(region: PathLike | Image, dataset: Dataset) -> tuple[NDArray[np.uint8], tuple[int, int]]:

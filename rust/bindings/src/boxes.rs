@@ -4,8 +4,10 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
 use pyo3::prelude::*;
 use quickspot_core::boxes::{self, Scored};
 use quickspot_core::ensure;
+use quickspot_core::matching::{self, Placed, Rule};
 
 use crate::convert::{Outcome, elements, matrix, rows};
+use crate::features::named;
 
 /// Boxes, shaped (N, 4), and their scores.
 pub type BoxArrays<'py> = (Bound<'py, PyArray2<f32>>, Bound<'py, PyArray1<f32>>);
@@ -23,12 +25,35 @@ fn intersections<'py>(
     second: PyReadonlyArray2<'py, f64>,
 ) -> Outcome<Bound<'py, PyArray2<f64>>> {
     let (first, second) = (rows("boxes", &first)?, rows("boxes", &second)?);
-    matrix(py, boxes::intersections(&first, &second), [first.len(), second.len()])
+    let shared = first.iter().flat_map(|a| second.iter().map(move |b| matching::intersection(a, b)));
+    matrix(py, shared.collect(), [first.len(), second.len()])
 }
 
 #[pyfunction]
 fn match_greedily<'py>(py: Python<'py>, quality: PyReadonlyArray2<'py, f64>) -> Bound<'py, PyArray1<i64>> {
     boxes::match_greedily(&elements(&quality), quality.shape()[0], quality.shape()[1]).into_pyarray(py)
+}
+
+/// Boxes, and the index of each one's image.
+type OnImages<'py> = (PyReadonlyArray2<'py, f64>, PyReadonlyArray1<'py, i64>);
+
+#[pyfunction]
+fn match_images<'py>(
+    py: Python<'py>,
+    found: OnImages<'py>,
+    scores: PyReadonlyArray1<'py, f64>,
+    truth: OnImages<'py>,
+    ignore: OnImages<'py>,
+    rule: &str,
+) -> Outcome<Bound<'py, PyArray1<i64>>> {
+    let (rule, scores) = (named("the rule", rule, &Rule::NAMED)?, elements(&scores));
+    let sets = [&found, &truth, &ignore];
+    ensure!(sets.iter().all(|set| set.0.shape()[1] == 4), "boxes must have 4 columns");
+    let sets = sets.map(|(boxes, images)| (elements(boxes), elements(images)));
+    let placed = |set: usize| Placed::new(sets[set].0.as_chunks().0, &sets[set].1);
+    Ok(py
+        .detach(|| matching::match_images(placed(0)?, &scores, placed(1)?, placed(2)?, rule))?
+        .into_pyarray(py))
 }
 
 #[pyclass(frozen, module = "quickspot._core")]
@@ -58,5 +83,6 @@ impl Suppression {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Suppression>()?;
     module.add_function(wrap_pyfunction!(intersections, module)?)?;
+    module.add_function(wrap_pyfunction!(match_images, module)?)?;
     module.add_function(wrap_pyfunction!(match_greedily, module)?)
 }

@@ -89,7 +89,7 @@ fn upright_integral<'py>(py: Python<'py>, image: Image<'py>) -> Outcome<Array<'p
     let bytes = elements(&image);
     let image = pixels(&bytes, &image)?;
     filled(py, &table_shape(image)?, |sums| {
-        integral::upright(&image.grey(image.whole(), 0), image.whole().width(), sums);
+        integral::fill(image, image.whole(), sums, None, None);
         Ok(())
     })
 }
@@ -104,7 +104,7 @@ fn integrals<'py>(py: Python<'py>, image: Image<'py>) -> Outcome<(Array<'py, u32
     let squared = writer.as_slice_mut().map_err(PyErr::from)?;
     let sums = filled(py, &[2, rows, columns], |sums| {
         let (upright, rotated) = sums.split_at_mut(rows * columns);
-        integral::all(&image.grey(image.whole(), 0), columns - 1, upright, squared, rotated);
+        integral::fill(image, image.whole(), upright, Some(squared), Some(rotated));
         Ok(())
     })?;
     drop(writer);
@@ -122,19 +122,20 @@ fn haar_values<'py>(
     regions: Regions<'py>,
     kind: &str,
     slant: f64,
-    windows: Option<Regions<'py>>,
+    contrast: bool,
 ) -> Outcome<Array<'py, f32>> {
-    let (kind, windows) =
-        (named("kind", kind, &haar::Kind::NAMED)?, windows.as_ref().map(corners).transpose()?);
+    let kind = named("kind", kind, &haar::Kind::NAMED)?;
     described(
         &image,
         &regions,
         |_| Ok(vec![]),
-        |image, regions, out| {
-            let windows = windows.as_ref().map(|corners| Batch::new(image.whole(), corners.as_chunks().0));
-            haar::describe(image, regions, kind, slant, windows.transpose()?, out)
-        },
+        |image, regions, out| haar::describe(image, regions, kind, slant, contrast, out),
     )
+}
+
+#[pyfunction]
+fn haar_gains<'py>(image: Image<'py>, windows: Regions<'py>) -> Outcome<Array<'py, f32>> {
+    described(&image, &windows, |_| Ok(vec![]), haar::gains)
 }
 
 pub fn lbp(points: i64, radius: Option<f64>, mapping: &str) -> Result<Lbp> {
@@ -242,6 +243,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(integrals, module)?)?;
     module.add_function(wrap_pyfunction!(region_sums, module)?)?;
     module.add_function(wrap_pyfunction!(haar_values, module)?)?;
+    module.add_function(wrap_pyfunction!(haar_gains, module)?)?;
     module.add_function(wrap_pyfunction!(lbp_labels, module)?)?;
     module.add_function(wrap_pyfunction!(lbp_histograms, module)?)?;
     module.add_function(wrap_pyfunction!(covariances, module)?)

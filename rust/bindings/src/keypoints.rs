@@ -34,15 +34,13 @@ impl ScaleSpace {
         self.0.size().into()
     }
 
-    /// Rows of x, y, sigma and response.
     fn find<'py>(
         &self,
         py: Python<'py>,
         search: &PointSearch,
         sigmas: [f32; 2],
     ) -> Outcome<Bound<'py, PyArray2<f32>>> {
-        let points = py.detach(|| keypoints::find(&self.0, search.0, sigmas))?;
-        matrix(py, points.iter().flat_map(|p| [p.x, p.y, p.sigma, p.response]).collect(), [points.len(), 4])
+        point_rows(py, &py.detach(|| keypoints::find(&self.0, search.0, sigmas))?)
     }
 
     fn describe<'py>(
@@ -57,7 +55,24 @@ impl ScaleSpace {
     }
 }
 
+/// Rows of x, y, sigma and response.
+fn point_rows<'py>(py: Python<'py>, points: &[keypoints::Keypoint]) -> Outcome<Bound<'py, PyArray2<f32>>> {
+    matrix(py, points.iter().flat_map(|p| [p.x, p.y, p.sigma, p.response]).collect(), [points.len(), 4])
+}
+
+#[pyfunction]
+fn harris_corners<'py>(
+    py: Python<'py>,
+    frame: &Frame,
+    threshold: f32,
+    sigma: f32,
+) -> Outcome<Bound<'py, PyArray2<f32>>> {
+    let area = Area::whole(&frame.0, 1.0)?;
+    point_rows(py, &py.detach(|| keypoints::corners(Plane::of_frame(&frame.0, area), threshold, sigma))?)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(harris_corners, module)?)?;
     module.add_class::<PointSearch>()?;
     module.add_class::<ScaleSpace>()
 }

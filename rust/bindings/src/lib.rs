@@ -13,6 +13,7 @@ mod scan;
 mod selectors;
 mod shape;
 mod shape_chamfer;
+mod text;
 mod trees;
 mod weak;
 
@@ -20,6 +21,7 @@ mod weak;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     boxes::register(module)?;
     camera::register(module)?;
+    text::register(module)?;
     motion::register(module)?;
     scan::register(module)?;
     trees::register(module)?;

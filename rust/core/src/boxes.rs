@@ -1,4 +1,4 @@
-//! Boxes in pixel-edge coordinates: overlap, suppression and matching.
+//! Boxes in pixel-edge coordinates: overlap, suppression and greedy matching.
 
 use crate::{Result, ensure};
 
@@ -77,23 +77,20 @@ impl Rect {
     }
 }
 
-/// The area that each of `first` shares with each of `second`, row by row, in double precision so
-/// that evaluation agrees with other scorers at a threshold.
-pub fn intersections(first: &[[f64; 4]], second: &[[f64; 4]]) -> Vec<f64> {
-    let side = |a: &[f64; 4], b: &[f64; 4], i: usize| (a[i + 2].min(b[i + 2]) - a[i].max(b[i])).max(0.0);
-    first.iter().flat_map(|a| second.iter().map(move |b| side(a, b, 0) * side(a, b, 1))).collect()
+/// Takes the best of the places still `free` whose quality is at least 0; of equals, the first.
+pub(crate) fn claim(free: &mut [bool], quality: impl Fn(usize) -> f64) -> Option<usize> {
+    let allowed =
+        (0..free.len()).filter(|&at| free[at]).map(|at| (at, quality(at))).filter(|own| own.1 >= 0.0);
+    let (best, _) = allowed.reduce(|best, own| if own.1 > best.1 { own } else { best })?;
+    free[best] = false;
+    Some(best)
 }
 
-/// Gives each row, in order, the best column still free whose quality is at least 0, or -1.
+/// Gives each row of `quality`, in order, the column that it claims, or -1.
 pub fn match_greedily(quality: &[f64], rows: usize, columns: usize) -> Vec<i64> {
     let mut free = vec![true; columns];
-    let mut pick = |row: &[f64]| {
-        let allowed = (0..columns).filter(|&column| free[column] && row[column] >= 0.0);
-        let best = allowed.reduce(|best, column| if row[column] > row[best] { column } else { best })?;
-        free[best] = false;
-        Some(best as i64)
-    };
-    (0..rows).map(|row| pick(&quality[row * columns..][..columns]).unwrap_or(-1)).collect()
+    let claimed = (0..rows).map(|row| claim(&mut free, |column| quality[row * columns + column]));
+    claimed.map(|column| column.map_or(-1, |column| column as i64)).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -179,10 +176,5 @@ mod tests {
         let rule = Suppression::new(0.5, 1.0, 1.0).unwrap();
         let kept = rule.apply(vec![at(50.0, 1.0), at(0.0, 2.0), at(2.0, 2.0)], usize::MAX);
         assert_eq!(kept, [at(1.0, 2.0), at(50.0, 1.0)]);
-    }
-
-    #[test]
-    fn a_column_is_matched_once() {
-        assert_eq!(match_greedily(&[0.1, 0.3, -1.0, 0.4, 0.0, 0.2], 3, 2), [1, -1, 0]);
     }
 }

@@ -9,6 +9,7 @@
 
 use fearless_simd::{prelude::*, u16x16, u32x16, u64x8};
 
+use crate::features::{Pixels, Region};
 use crate::{Result, ensure, with_simd};
 
 /// The most white pixels whose sum fits 32 bits: a little over 4096x4096.
@@ -23,33 +24,37 @@ pub fn check_size(what: &str, width: usize, height: usize) -> Result<()> {
     Ok(())
 }
 
-pub fn upright(grey: &[u8], width: usize, sums: &mut [u32]) {
+/// The upright table of `region`, and any of the others.
+pub fn fill(
+    image: Pixels<'_>,
+    region: Region,
+    sums: &mut [u32],
+    mut squares: Option<&mut [u64]>,
+    mut rotated: Option<&mut [u32]>,
+) {
+    let (width, height) = (region.width(), region.height());
     sums[..=width].fill(0);
-    with_simd!(simd => for (y, pixels) in grey.chunks_exact(width).enumerate() {
-        let (above, row) = row_pair(sums, width, y);
-        upright_row(simd, pixels, above, row);
-    });
-}
-
-pub fn all(grey: &[u8], width: usize, sums: &mut [u32], squares: &mut [u64], rotated: &mut [u32]) {
-    sums[..=width].fill(0);
-    squares[..=width].fill(0);
-    rotated[..=width].fill(0);
+    squares.iter_mut().for_each(|squares| squares[..=width].fill(0));
+    rotated.iter_mut().for_each(|rotated| rotated[..=width].fill(0));
     // A triangle is all that lies left of its right side, less all that lies left of its left side.
     // Each is a sum of row prefixes along a diagonal, kept in one slot for the whole diagonal.
-    let height = grey.len() / width;
-    let (mut rising, mut falling) = (vec![0u32; width + height], vec![0u32; width + height]);
-    with_simd!(simd => for (y, pixels) in grey.chunks_exact(width).enumerate() {
-        let (above, row) = row_pair(squares, width, y);
-        squared_row(simd, pixels, above, row);
+    let diagonals = if rotated.is_some() { width + height } else { 0 };
+    let (mut rising, mut falling, mut grey) = (vec![0u32; diagonals], vec![0u32; diagonals], vec![]);
+    with_simd!(simd => for y in 0..height {
+        let pixels = image.grey_row(simd, region, y, &mut grey);
+        if let Some(squares) = &mut squares {
+            let (above, row) = row_pair(squares, width, y);
+            squared_row(simd, pixels, above, row);
+        }
         let (above, row) = row_pair(sums, width, y);
         upright_row(simd, pixels, above, row);
-
-        let rotated = row_pair(rotated, width, y).1;
-        rising[y + width] = above[width];
-        rotated[0] = rising[y];
-        let (right, left) = (&mut rising[y + 1..][..width], &mut falling[height - y..][..width]);
-        rotated_row(above, row, right, left, &mut rotated[1..]);
+        if let Some(rotated) = &mut rotated {
+            let rotated = row_pair(rotated, width, y).1;
+            rising[y + width] = above[width];
+            rotated[0] = rising[y];
+            let (right, left) = (&mut rising[y + 1..][..width], &mut falling[height - y..][..width]);
+            rotated_row(above, row, right, left, &mut rotated[1..]);
+        }
     });
 }
 

@@ -69,7 +69,7 @@ pub struct Haar {
 impl Haar {
     /// An upright kind fills `region`. A rotated kind is inscribed in the largest square at its centre,
     /// and `slant` is the share of that square's side which its falling side spans.
-    #[inline]
+    #[inline(always)]
     pub fn new(kind: Kind, region: Region, slant: f64) -> Result<Self> {
         let (parts, rotated) = (kind.parts(), kind.is_rotated());
         let (origin, whole) = if rotated {
@@ -144,49 +144,35 @@ fn check_slant(slant: f64) -> Result<()> {
 
 pub struct Tables {
     pub upright: Table<u32>,
-    pub rotated: Table<u32>,
-    pub squared: Table<u64>,
+    pub squared: Option<Table<u64>>,
+    pub rotated: Option<Table<u32>>,
 }
 
-impl Tables {
-    /// The tables of `bounds`, whose corner becomes their origin.
-    pub fn new(image: Pixels<'_>, bounds: Region) -> Result<Self> {
-        let mut squared = Table::zeros(bounds)?;
-        let (mut upright, mut rotated) = (Table::zeros(bounds)?, Table::zeros(bounds)?);
-        let (grey, width) = (image.grey(bounds, 0), bounds.width());
-        integral::all(&grey, width, upright.entries_mut(), squared.entries_mut(), rotated.entries_mut());
-        Ok(Self { upright, squared, rotated })
-    }
+const ASKED_FOR: &str = "a table is read only if it was asked for";
 
-    /// Refuses a window whose contrast and features cannot be read.
-    pub fn check(&self, window: Region) -> Result<()> {
-        self.upright.view().check(window, usize::MAX)?;
-        integral::check_size("a region", window.width(), window.height())
+impl Tables {
+    /// The tables of `bounds`, whose corner becomes their origin. Contrast needs the `squared` one.
+    pub fn new(image: Pixels<'_>, bounds: Region, squared: bool, rotated: bool) -> Result<Self> {
+        let mut upright = Table::zeros(bounds, 1, 1)?;
+        let mut squared = squared.then(|| Table::zeros(bounds, 1, 1)).transpose()?;
+        let mut rotated = rotated.then(|| Table::zeros(bounds, 1, 1)).transpose()?;
+        let (squares, turned) =
+            (squared.as_mut().map(Table::entries_mut), rotated.as_mut().map(Table::entries_mut));
+        integral::fill(image, bounds, upright.entries_mut(), squares, turned);
+        Ok(Self { upright, squared, rotated })
     }
 
     /// The sums of the pixels and of their squares.
     #[inline(always)]
     fn moments(&self, region: Region) -> (u32, u64) {
-        (self.upright.view().between(corners(region))[0], self.squared.view().between(corners(region))[0])
+        let squared = self.squared.as_ref().expect(ASKED_FOR);
+        (self.upright.view().between(corners(region))[0], squared.view().between(corners(region))[0])
     }
 
     #[inline(always)]
     pub fn gain(&self, window: Region) -> f32 {
-        gain(self.upright.view(), self.squared.view(), window)
+        gain(self.upright.view(), self.squared.as_ref().expect(ASKED_FOR).view(), window)
     }
-
-    /// The table that `feature` is read from.
-    #[inline(always)]
-    pub fn view(&self, feature: &Haar) -> View<'_, u32, 1> {
-        if feature.rotated { self.rotated.view() } else { self.upright.view() }
-    }
-}
-
-/// All that upright features need, where contrast is not normalised.
-pub fn upright_table(image: Pixels<'_>) -> Result<Table<u32>> {
-    let (size, mut table) = (image.whole(), Table::zeros(image.whole())?);
-    integral::upright(&image.grey(size, 0), size.width(), table.entries_mut());
-    Ok(table)
 }
 
 #[inline(always)]
@@ -211,50 +197,56 @@ fn corners(Region { x1, y1, x2, y2 }: Region) -> [(usize, usize); 4] {
 
 const REGIONS_PER_JOB: usize = 4096;
 
-/// One value a region. Contrast is normalised over `windows`, if given: one for all, or one a region.
+/// `read` gets each region, the rectangle that its tables cover, and those tables.
+fn read_each<T: Copy + Default + Send, const LEN: usize>(
+    image: Pixels<'_>,
+    regions: Batch<'_>,
+    [squared, rotated]: [bool; 2],
+    out: &mut [T],
+    read: impl Fn(Region, Region, &Tables) -> Result<[T; LEN]> + Sync,
+) -> Result<()> {
+    regions.in_clusters(out, LEN, |regions, out| {
+        let tables = Tables::new(image, regions.bounds(), squared, rotated)?;
+        regions.fill(out, LEN, REGIONS_PER_JOB, |regions, out| {
+            for (region, values) in regions.iter().zip(out.as_chunks_mut().0) {
+                integral::check_size("a region", region.width(), region.height())?;
+                *values = read(region, regions.bounds(), &tables)?;
+            }
+            Ok(())
+        })
+    })
+}
+
+/// One value a region, which its own `contrast` may normalise.
 pub fn describe(
     image: Pixels<'_>,
     regions: Batch<'_>,
     kind: Kind,
     slant: f64,
-    windows: Option<Batch<'_>>,
+    contrast: bool,
     out: &mut [f32],
 ) -> Result<()> {
     check_slant(slant)?;
-    let window_count = windows.map_or(1, |windows| windows.count());
-    ensure!(
-        window_count == 1 || window_count == regions.count(),
-        "{} regions need one window or as many, not {window_count}",
-        regions.count()
-    );
-    let bounds = regions.bounds().union(windows.unwrap_or(regions).bounds());
-    let tables = Tables::new(image, bounds)?;
-    regions.fill(out, 1, REGIONS_PER_JOB, |first, regions, out| {
-        for (index, (region, value)) in regions.iter().zip(out).enumerate() {
-            let mut gain = 1.0;
-            if let Some(windows) = windows {
-                let window = windows.get((first + index).min(window_count - 1));
-                integral::check_size("a window", window.width(), window.height())?;
-                gain = tables.gain(window.within(bounds));
-            }
-            // Built where the caller put it, so that an error names the caller's region.
-            let mut feature = Haar::new(kind, region, slant)?;
-            feature.origin = (feature.origin.0 - bounds.x1, feature.origin.1 - bounds.y1);
-            [*value] = feature.read(tables.view(&feature), 0, 0, [gain]);
-        }
-        Ok(())
+    read_each(image, regions, [contrast, kind.is_rotated()], out, |region, bounds, tables| {
+        // Built where the caller put it, so that an error names the caller's region.
+        let mut feature = Haar::new(kind, region, slant)?;
+        feature.origin = (feature.origin.0 - bounds.x1, feature.origin.1 - bounds.y1);
+        let gain = if contrast { tables.gain(region.within(bounds)) } else { 1.0 };
+        Ok(feature.read(tables.rotated.as_ref().unwrap_or(&tables.upright).view(), 0, 0, [gain]))
+    })
+}
+
+/// The [`gain`] of each window.
+pub fn gains(image: Pixels<'_>, windows: Batch<'_>, out: &mut [f32]) -> Result<()> {
+    read_each(image, windows, [true, false], out, |window, bounds, tables| {
+        Ok([tables.gain(window.within(bounds))])
     })
 }
 
 /// Two values a region: the sum of its pixels, and of their squares.
 pub fn region_sums(image: Pixels<'_>, regions: Batch<'_>, out: &mut [u64]) -> Result<()> {
-    let tables = Tables::new(image, regions.bounds())?;
-    regions.fill(out, 2, REGIONS_PER_JOB, |_, regions, out| {
-        for (region, pair) in regions.iter().zip(out.as_chunks_mut().0) {
-            integral::check_size("a region", region.width(), region.height())?;
-            let (sum, squares) = tables.moments(region.within(regions.bounds()));
-            *pair = [sum.into(), squares];
-        }
-        Ok(())
+    read_each(image, regions, [true, false], out, |region, bounds, tables| {
+        let (sum, squares) = tables.moments(region.within(bounds));
+        Ok([sum.into(), squares])
     })
 }

@@ -32,6 +32,8 @@ impl Mapping {
 const OFFSET_BITS: u32 = 20;
 /// The weights sum to about 2 to this power, so that a weighted sum of bytes fits an `i32`.
 const WEIGHT_BITS: u32 = 22;
+/// The pixels that are labelled at once.
+const RUN: usize = 2048;
 const MAX_RADIUS: f64 = 64.0;
 /// Histograms count 16-bit labels.
 const MAX_BINS: u64 = 1 << 16;
@@ -123,11 +125,16 @@ impl Lbp {
     {
         let width = band.width();
         let (grey, stride) = (image.grey(band, self.margin), width + 2 * self.margin);
-        let mut labels = vec![0; width];
-        for (y, row) in out.chunks_exact_mut(width).enumerate() {
-            self.label_row(&grey, (y + self.margin) * stride + self.margin, stride, &mut labels);
-            with_simd!(_ => for (slot, label) in row.iter_mut().zip(&labels) {
-                *slot = label.as_();
+        // Short rows are labelled several at a time, as one row that runs through their margins.
+        let rows = (RUN / stride).max(1);
+        let mut labels = vec![0; rows * stride];
+        for (run, out) in out.chunks_mut(rows * width).enumerate() {
+            let labels = &mut labels[..(out.len() / width - 1) * stride + width];
+            self.label_row(&grey, (run * rows + self.margin) * stride + self.margin, stride, labels);
+            with_simd!(_ => for (row, labels) in out.chunks_exact_mut(width).zip(labels.chunks(stride)) {
+                for (slot, label) in row.iter_mut().zip(labels) {
+                    *slot = label.as_();
+                }
             });
         }
     }
@@ -151,13 +158,17 @@ impl Lbp {
 
     /// How often each label occurs in each region: [`Self::bins`] counts a region.
     pub fn histograms(&self, image: Pixels<'_>, regions: Batch<'_>, out: &mut [u32]) -> Result<()> {
+        regions.in_clusters(out, self.bins()?, |regions, out| self.count_cluster(image, regions, out))
+    }
+
+    fn count_cluster(&self, image: Pixels<'_>, regions: Batch<'_>, out: &mut [u32]) -> Result<()> {
         let (bins, bounds) = (self.bins()?, regions.bounds());
         let labels = self.label_plane(image, bounds)?;
         // A sweep costs the same for every pixel and bin, so it pays once the regions overlap enough.
         let per_sweep = regions_per_sweep(regions);
         let covered: usize = regions.iter().take(per_sweep).map(Region::area).sum();
-        let sweeps = bounds.area() * (bins + 32) < 8 * covered && bounds.width() * bins < 1 << 22;
-        regions.fill(out, bins, if sweeps { per_sweep } else { 256 }, |_, regions, out| {
+        let sweeps = bounds.area() * (bins + 32) < 5 * covered && bounds.width() * bins < 1 << 22;
+        regions.fill(out, bins, if sweeps { per_sweep } else { 256 }, |regions, out| {
             out.fill(0);
             if sweeps {
                 sweep(
@@ -168,10 +179,19 @@ impl Lbp {
                 );
                 return Ok(());
             }
+            // Neighbours often share a label, and would wait for each other's count in a single tally.
+            let mut tallies = vec![[0u32; 4]; bins];
             for (region, counts) in regions.iter().zip(out.chunks_exact_mut(bins)) {
                 let region = region.within(bounds);
-                for row in labels.chunks_exact(bounds.width()).skip(region.y1).take(region.height()) {
-                    row[region.x1..region.x2].iter().for_each(|&label| counts[usize::from(label)] += 1);
+                for y in region.y1..region.y2 {
+                    let (fours, rest) = labels[y * bounds.width()..][region.x1..region.x2].as_chunks::<4>();
+                    for four in fours {
+                        (0..4).for_each(|at| tallies[usize::from(four[at])][at] += 1);
+                    }
+                    rest.iter().for_each(|&label| tallies[usize::from(label)][0] += 1);
+                }
+                for (count, tally) in counts.iter_mut().zip(&mut tallies) {
+                    *count = std::mem::take(tally).iter().sum();
                 }
             }
             Ok(())
@@ -186,10 +206,6 @@ impl Lbp {
         Table::accumulate(size, bins, step, &mut |y, columns| {
             count(&labels[y * size.width()..][..size.width()], columns)
         })
-    }
-
-    pub fn check<const L: usize>(&self, table: View<'_, u16, L>, region: Region) -> Result<()> {
-        table.check(region, 255)
     }
 
     /// The share of the region's pixels that has each label: [`Self::bins`] values.

@@ -2,12 +2,14 @@
 //!
 //! - The batch functions check everything, run in parallel and fill the caller's buffer.
 //! - Learners build a [`Table`] once for an image. The family's `read` then describes one rectangle
-//!   without allocating or checking, so call its `check` beforehand. A [`Stack`] interleaves the tables
+//!   without allocating or checking: it must lie on the table's lattice, with sides of at most 128 pixels.
+//!   A [`Stack`] interleaves the tables
 //!   of many samples, and the same `read` then describes [`LANES`] of them at once, with the same bits.
 //!   Reads are inlined: call them inside [`with_simd!`](crate::with_simd).
 //!
 //! Where a filter reaches outside the image, the image is mirrored about its outermost pixels.
 
+mod clusters;
 mod columns;
 pub mod covariance;
 pub mod haar;

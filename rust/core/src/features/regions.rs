@@ -97,6 +97,14 @@ impl<'a> Batch<'a> {
         Ok(Self { corners, bounds: bounds.unwrap_or(Region::sized(1, 1)) })
     }
 
+    pub(super) fn trusted(corners: &'a [[i64; 4]]) -> Self {
+        Self { corners, bounds: corners.iter().map(region).reduce(Region::union).unwrap_or_default() }
+    }
+
+    pub(super) fn corners(&self, index: usize) -> [i64; 4] {
+        self.corners[index]
+    }
+
     #[inline]
     pub fn count(&self) -> usize {
         self.corners.len()
@@ -118,18 +126,18 @@ impl<'a> Batch<'a> {
         self.corners.iter().map(region)
     }
 
-    /// Runs `work` in parallel on runs of `per_job` regions. It gets the index of the run's first
-    /// region, the run, and the run's share of `out`, which holds `len` values a region.
+    /// Runs `work` in parallel on runs of `per_job` regions, each with its share of `out`, which holds `len`
+    /// values a region.
     pub(super) fn fill<T: Send>(
         &self,
         out: &mut [T],
         len: usize,
         per_job: usize,
-        work: impl Fn(usize, Self, &mut [T]) -> Result<()> + Sync,
+        work: impl Fn(Self, &mut [T]) -> Result<()> + Sync,
     ) -> Result<()> {
         ensure!(out.len() == self.count() * len, "the output must hold {len} values for each region");
-        let jobs = self.corners.chunks(per_job).zip(out.chunks_mut(per_job * len)).enumerate();
-        let run = |(job, (corners, out))| work(job * per_job, Self { corners, ..*self }, out);
+        let jobs = self.corners.chunks(per_job).zip(out.chunks_mut(per_job * len));
+        let run = |(corners, out)| work(Self { corners, ..*self }, out);
         threads::map(jobs, run)?.into_iter().collect()
     }
 }

@@ -37,12 +37,9 @@ impl<T: Sum> Table<T> {
         step: usize,
         add_row: &mut dyn FnMut(usize, &mut Columns<T>),
     ) -> Result<Self> {
-        ensure!(step.is_power_of_two() && step <= 64, "step must be a power of two up to 64, not {step}");
-        size.require("a table", 1, 1)?;
         let (width, height) = (size.width(), size.height());
-        let len = checked_len::<T>("the table", &[height / step + 1, width / step + 1, depth])?;
         checked_len::<T>("a row of the table", &[width, depth + CHUNK])?;
-        let mut sums = vec![[T::default()]; len + CHUNK];
+        let Self { mut sums, layout } = Self::zeros(size, depth, step)?;
         let mut columns = Columns::new(width, depth);
         for y in 1..=height {
             add_row(y - 1, &mut columns);
@@ -50,14 +47,16 @@ impl<T: Sum> Table<T> {
                 columns.integrate(step, sums[y / step * (width / step + 1) * depth..].as_flattened_mut());
             }
         }
-        Ok(Self { sums, layout: Layout { width, height, depth, shift: step.ilog2() } })
+        Ok(Self { sums, layout })
     }
 
-    /// A table of one channel, as [`crate::integral`] fills them.
-    pub(super) fn zeros(size: Region) -> Result<Self> {
+    pub(crate) fn zeros(size: Region, depth: usize, step: usize) -> Result<Self> {
+        ensure!(step.is_power_of_two() && step <= 64, "step must be a power of two up to 64, not {step}");
+        size.require("a table", 1, 1)?;
         let (width, height) = (size.width(), size.height());
-        let sums = vec![[T::default()]; checked_len::<T>("the table", &[height + 1, width + 1])?];
-        Ok(Self { sums, layout: Layout { width, height, depth: 1, shift: 0 } })
+        let len = checked_len::<T>("the table", &[height / step + 1, width / step + 1, depth])?;
+        let layout = Layout { width, height, depth, shift: step.ilog2() };
+        Ok(Self { sums: vec![[T::default()]; len + CHUNK], layout })
     }
 
     pub fn byte_count(&self) -> usize {
@@ -132,30 +131,6 @@ impl<T: Sum, const L: usize> View<'_, T, L> {
     #[inline(always)]
     pub fn depth(&self) -> usize {
         self.layout.depth
-    }
-
-    #[inline(always)]
-    pub fn step(&self) -> usize {
-        1 << self.layout.shift
-    }
-
-    /// Refuses a region that is empty, outside the table, off its lattice or over `max_side` long.
-    pub(super) fn check(&self, region: Region, max_side: usize) -> Result<()> {
-        let (Layout { width, height, .. }, step) = (self.layout, self.step());
-        region.require("a table", step, step)?;
-        ensure!(
-            region.x2 <= width && region.y2 <= height,
-            "region {region} reaches outside the {width}x{height} table"
-        );
-        ensure!(
-            (region.x1 | region.y1 | region.x2 | region.y2).is_multiple_of(step),
-            "region {region} must have its corners on multiples of {step}"
-        );
-        ensure!(
-            region.width().max(region.height()) <= max_side,
-            "region {region} is too large: this table sums up to {max_side}x{max_side}"
-        );
-        Ok(())
     }
 
     #[inline(always)]

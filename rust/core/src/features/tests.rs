@@ -55,20 +55,16 @@ fn a_haar_feature_in_a_window_equals_the_batch() {
     for (_, kind) in Kind::NAMED {
         let (mut gains, mut tables) = ([0.0; LANES], vec![]);
         for (&image, gain) in images.iter().zip(&mut gains) {
-            let all = haar::Tables::new(image, image.whole()).unwrap();
-            all.check(window).unwrap();
+            let all = haar::Tables::new(image, image.whole(), true, true).unwrap();
             *gain = all.gain(window);
-            tables.push(if kind.is_rotated() { all.rotated } else { all.upright });
+            tables.push(if kind.is_rotated() { all.rotated.unwrap() } else { all.upright });
         }
         let stacked =
             Haar::new(kind, REGION.within(window), 0.4).unwrap().read(last(&stack(&tables)), 2, 1, gains);
         for (index, &image) in images.iter().enumerate() {
-            let (regions, windows) = (
-                Batch::new(image.whole(), &CORNERS).unwrap(),
-                Batch::new(image.whole(), &[[2, 1, 35, 28]]).ok(),
-            );
-            let expected = filled(1, |out| haar::describe(image, regions, kind, 0.4, windows, out).unwrap());
-            assert_eq!([stacked[index]], *expected);
+            let regions = Batch::new(image.whole(), &CORNERS).unwrap();
+            let plain = filled(1, |out| haar::describe(image, regions, kind, 0.4, false, out).unwrap());
+            assert_eq!(stacked[index], plain[0] * gains[index]);
         }
     }
 }
@@ -100,7 +96,6 @@ fn assert_same_distance(settings: Covariance, images: &[Pixels<'_>], corners: [i
     let regions = Batch::new(images[0].whole(), &corners).unwrap();
     let tensors: Vec<_> = images.iter().map(|&image| settings.table(image, 2).unwrap()).collect();
     let (region, len) = (regions.get(0), settings.dimensions());
-    settings.check(tensors[0].view(), region).unwrap();
     let stacked = filled(len, |out| settings.read(last(&stack(&tensors)), region, out));
     assert_eq!(lane(&stacked, 1), lane(&filled(len, |out| settings.read(tensors[1].view(), region, out)), 0));
     let full = |image| {
@@ -153,23 +148,16 @@ fn a_hog_read_sums_the_votes_of_each_quarter() {
     assert!(distance(&lane(&filled(36, |out| raw.read(tables[1].view(), REGION, out)), 0), &expected) < 0.3);
     for (_, norm) in Norm::NAMED {
         let hog = Quarters { norm, ..raw };
-        hog.check(tables[1].view(), REGION).unwrap();
         let stacked = filled(36, |out| hog.read(last(&stack(&tables)), REGION, out));
         assert_eq!(lane(&stacked, 1), lane(&filled(36, |out| hog.read(tables[1].view(), REGION, out)), 0));
     }
 }
 
 #[test]
-fn a_table_refuses_what_it_cannot_read() {
+fn a_stack_refuses_what_it_cannot_hold() {
     let (samples, lbp) = (samples(), Lbp::square(Mapping::RotationInvariant));
     let image = images(&samples)[0];
     let tables = [2, 4].map(|step| lbp.table(image, step).unwrap());
-    assert!(lbp.check(tables[0].view(), REGION).is_ok());
-    for (region, cause) in
-        [(REGION.at(1, 0), "multiples"), (REGION.at(8, 0), "outside"), (Region::default(), "0x0")]
-    {
-        assert!(lbp.check(tables[0].view(), region).unwrap_err().to_string().contains(cause));
-    }
     assert!(Stack::new(&tables[0], 2).unwrap().put(0, &tables).is_err());
     assert!(Stack::new(&tables[0], 2).unwrap().put(LANES, &tables[..1]).is_err());
     assert!(Stack::new(&tables[0], 1 << 30).is_err());

@@ -5,6 +5,7 @@
 
 use std::str::FromStr;
 
+use super::plane::gaussian;
 use super::scale_space::{LEVELS_PER_OCTAVE, next_level, sigma_of};
 use super::{Plane, ScaleSpace};
 use crate::{Error, Result, ensure, with_simd};
@@ -95,6 +96,11 @@ pub fn find(space: &ScaleSpace, search: Search, sigmas: [f32; 2]) -> Result<Vec<
     Ok(points)
 }
 
+/// Harris corners at one scale, from no more of the scale space than they need.
+pub fn corners(image: Plane, threshold: f32, sigma: f32) -> Result<Vec<Keypoint>> {
+    find(&ScaleSpace::below(image, sigma)?, Search::new(Detector::Harris, threshold, 0.0)?, [sigma; 2])
+}
+
 /// The 3x3 pixels around one, row by row.
 #[derive(Clone, Copy)]
 struct Around([f32; 9]);
@@ -106,8 +112,9 @@ impl Around {
     }
 
     #[inline(always)]
-    fn gradient(self) -> [f32; 2] {
-        [0.5 * (self.0[5] - self.0[3]), 0.5 * (self.0[7] - self.0[1])]
+    fn slope_product<const FIRST: usize, const SECOND: usize>(self) -> f32 {
+        let gradient = [0.5 * (self.0[5] - self.0[3]), 0.5 * (self.0[7] - self.0[1])];
+        gradient[FIRST] * gradient[SECOND]
     }
 
     /// The trace and the determinant of the Hessian.
@@ -181,14 +188,35 @@ fn places(plane: &Plane, test: impl Fn(Around) -> bool + Copy) -> Vec<(usize, us
 
 /// Derivatives come from the level below, and their products are averaged at the scale of `level`.
 fn cornerness(levels: &[Plane], level: usize) -> Result<Plane> {
-    let (source, sigma) = (&levels[level - 1], sigma_of(level as f32));
-    let mut xx = map_plane(source, |around| around.gradient()[0] * around.gradient()[0])?.blurred(sigma)?;
-    let yy = map_plane(source, |around| around.gradient()[1] * around.gradient()[1])?.blurred(sigma)?;
-    let xy = map_plane(source, |around| around.gradient()[0] * around.gradient()[1])?.blurred(sigma)?;
-    for ((xx, yy), xy) in xx.data.iter_mut().zip(&yy.data).zip(&xy.data) {
-        *xx = *xx * yy - xy * xy - HARRIS_K * (*xx + yy) * (*xx + yy);
-    }
-    Ok(xx)
+    let (source, taps) = (&levels[level - 1], gaussian(sigma_of(level as f32)));
+    let (width, radius) = (source.width, taps.len() - 1);
+    // A band at a time, so that the products stay in the cache.
+    source.in_bands(|top, xx| {
+        let rows = top.saturating_sub(radius)..(top + xx.len() / width + radius).min(source.height);
+        let blank = |height: usize| {
+            let mut plane = Plane::empty(width, height);
+            plane.data.resize(width * height, 0.0);
+            plane
+        };
+        let (mut products, mut yy, mut xy) =
+            (blank(rows.len()), blank(xx.len() / width), blank(xx.len() / width));
+        with_simd!(simd => {
+            for (pair, blurred) in [&mut *xx, &mut yy.data, &mut xy.data].into_iter().enumerate() {
+                for (y, row) in rows.clone().zip(products.data.chunks_exact_mut(width)) {
+                    match pair {
+                        _ if y == 0 || y == source.height - 1 => {}
+                        0 => map_row(source, y, row, Around::slope_product::<0, 0>),
+                        1 => map_row(source, y, row, Around::slope_product::<1, 1>),
+                        _ => map_row(source, y, row, Around::slope_product::<0, 1>),
+                    }
+                }
+                products.blur_band(simd, &taps, top - rows.start, blurred);
+            }
+            for ((xx, yy), xy) in xx.iter_mut().zip(&yy.data).zip(&xy.data) {
+                *xx = *xx * yy - xy * xy - HARRIS_K * (*xx + yy) * (*xx + yy);
+            }
+        });
+    })
 }
 
 fn maxima(levels: &[Plane], level: usize, search: Search) -> Result<Vec<Keypoint>> {

@@ -11,6 +11,6 @@ mod scale_space;
 
 pub use canny::{Canny, Edge, ORIENTATIONS};
 pub use describe::{Descriptor, describe};
-pub use detect::{Detector, Keypoint, Search, find};
+pub use detect::{Detector, Keypoint, Search, corners, find};
 pub use plane::{Area, Plane};
 pub use scale_space::ScaleSpace;

@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 
+use fearless_simd::{f32x16, prelude::*};
+
 use crate::frame::{Channel, Frame};
 use crate::{Result, ensure, threads, with_simd};
 
@@ -97,6 +99,9 @@ impl Plane {
         };
         (self.width, self.height) = (area.columns, area.rows);
         self.data.resize(area.columns * area.rows, 0.0);
+        if (area.x, area.y, area.step, area.columns, area.rows) == (0.0, 0.0, 1.0, width, height) {
+            return self.data.iter_mut().zip(source).for_each(|(value, &own)| *value = own.into());
+        }
         let taps: Vec<_> = (0..area.columns).map(|x| tap(area.x, x, width)).collect();
         let first = taps[0].0;
         let span = (taps[area.columns - 1].0 + 2).min(width) - first;
@@ -141,27 +146,27 @@ impl Plane {
         Ok(plane)
     }
 
-    /// The kernel is cut off at three deviations.
     pub fn blurred(&self, sigma: f32) -> Result<Self> {
-        let bell = |offset: usize| (-0.5 * (offset as f32 / sigma).powi(2)).exp();
-        let mut taps: Vec<f32> = (0..=(3.0 * sigma).ceil() as usize).map(bell).collect();
-        let total = 2.0 * taps.iter().sum::<f32>() - taps[0];
-        taps.iter_mut().for_each(|tap| *tap /= total);
-        self.in_bands(|top, rows| with_simd!(_ => self.blur_band(&taps, top, rows)))
+        let taps = gaussian(sigma);
+        self.in_bands(|top, rows| with_simd!(simd => self.blur_band(simd, &taps, top, rows)))
     }
 
+    /// Fills `rows` with the blurred rows from `top` on.
     #[inline(always)]
-    fn blur_band(&self, taps: &[f32], top: usize, rows: &mut [f32]) {
+    pub(super) fn blur_band<S: Simd>(&self, simd: S, taps: &[f32], top: usize, rows: &mut [f32]) {
         let (radius, width) = (taps.len() - 1, self.width);
         let mut padded = vec![0.0; width + 2 * radius];
+        let across: Vec<_> = (0..=radius).map(|offset| [radius - offset, radius + offset]).collect();
+        let mut down = across.clone();
         for (y, target) in (top..).zip(rows.chunks_exact_mut(width)) {
-            convolve(&mut padded[radius..][..width], taps, |offset| {
-                [self.row(y.saturating_sub(offset)), self.row((y + offset).min(self.height - 1))]
-            });
+            for (offset, sides) in down.iter_mut().enumerate() {
+                *sides = [y.saturating_sub(offset) * width, (y + offset).min(self.height - 1) * width];
+            }
+            convolve(simd, &mut padded[radius..][..width], taps, &self.data, &down);
             let ends = [padded[radius], padded[radius + width - 1]];
             padded[..radius].fill(ends[0]);
             padded[radius + width..].fill(ends[1]);
-            convolve(target, taps, |offset| [&padded[radius - offset..], &padded[radius + offset..]]);
+            convolve(simd, target, taps, &padded, &across);
         }
     }
 
@@ -173,16 +178,43 @@ impl Plane {
     }
 }
 
-/// A symmetric filter: `sides(offset)` are the values that lie `offset` before and after the targets.
+/// Half of the kernel, from its centre. It is cut off at three deviations.
+pub(super) fn gaussian(sigma: f32) -> Vec<f32> {
+    let bell = |offset: usize| (-0.5 * (offset as f32 / sigma).powi(2)).exp();
+    let taps: Vec<f32> = (0..=(3.0 * sigma).ceil() as usize).map(bell).collect();
+    let total = 2.0 * taps.iter().sum::<f32>() - taps[0];
+    taps.iter().map(|tap| tap / total).collect()
+}
+
+/// A symmetric filter: `sides[offset]` are where the values that lie `offset` before and after the first
+/// target are in `source`.
 #[inline(always)]
-fn convolve<'a>(target: &mut [f32], taps: &[f32], sides: impl Fn(usize) -> [&'a [f32]; 2]) {
-    for (value, centre) in target.iter_mut().zip(sides(0)[0]) {
-        *value = centre * taps[0];
-    }
-    for (offset, &tap) in taps.iter().enumerate().skip(1) {
-        let [before, after] = sides(offset);
-        for ((value, before), after) in target.iter_mut().zip(before).zip(after) {
-            *value += (before + after) * tap;
+fn convolve<S: Simd>(simd: S, target: &mut [f32], taps: &[f32], source: &[f32], sides: &[[usize; 2]]) {
+    const RUN: usize = 32;
+    let Some(last) = target.len().checked_sub(RUN) else {
+        for (x, value) in target.iter_mut().enumerate() {
+            let terms =
+                taps.iter().zip(sides).skip(1).map(|(tap, at)| (source[at[0] + x] + source[at[1] + x]) * tap);
+            *value = terms.fold(source[sides[0][0] + x] * taps[0], |sum, term| sum + term);
         }
+        return;
+    };
+    // The last run overlaps the one before it.
+    for x in (0..target.len()).step_by(RUN).map(|x| x.min(last)) {
+        let [low, high] = run_at(simd, source, sides[0][0] + x);
+        let (mut low, mut high) = (low * taps[0], high * taps[0]);
+        for (&tap, at) in taps[1..].iter().zip(&sides[1..]) {
+            let (before, after) = (run_at(simd, source, at[0] + x), run_at(simd, source, at[1] + x));
+            low += (before[0] + after[0]) * tap;
+            high += (before[1] + after[1]) * tap;
+        }
+        low.store_slice(&mut target[x..][..16]);
+        high.store_slice(&mut target[x + 16..][..16]);
     }
+}
+
+#[inline(always)]
+fn run_at<S: Simd>(simd: S, source: &[f32], start: usize) -> [f32x16<S>; 2] {
+    let (low, high) = source[start..start + 32].split_at(16);
+    [f32x16::from_slice(simd, low), f32x16::from_slice(simd, high)]
 }

@@ -29,14 +29,20 @@ pub(super) fn next_level(levels: &[Plane]) -> Result<Plane> {
 
 impl ScaleSpace {
     pub fn new(image: Plane) -> Result<Self> {
+        Self::below(image, f32::INFINITY)
+    }
+
+    /// Only the levels under the one that is nearest to `sigma`.
+    pub(super) fn below(image: Plane, sigma: f32) -> Result<Self> {
         let mut octaves = Vec::new();
-        let mut first = image.blurred((sigma_of(0.0).powi(2) - CAMERA_BLUR.powi(2)).sqrt())?;
-        while first.width.min(first.height) >= SMALLEST_SIDE {
-            let mut levels = vec![first];
-            while levels.len() < LEVELS_PER_OCTAVE + 2 {
+        let mut next = Some(image.blurred((sigma_of(0.0).powi(2) - CAMERA_BLUR.powi(2)).sqrt())?);
+        while let Some(first) = next.filter(|first| first.width.min(first.height) >= SMALLEST_SIDE) {
+            let (mut levels, unit) = (vec![first], (1u32 << octaves.len()) as f32);
+            while levels.len() < LEVELS_PER_OCTAVE + 2 && unit * sigma_of(levels.len() as f32 + 0.5) <= sigma
+            {
                 levels.push(next_level(&levels)?);
             }
-            first = levels[LEVELS_PER_OCTAVE].decimated();
+            next = levels.get(LEVELS_PER_OCTAVE).map(Plane::decimated);
             octaves.push(levels);
         }
         Ok(Self { image, octaves })

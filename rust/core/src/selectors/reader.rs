@@ -72,7 +72,7 @@ impl Source {
         }
     }
 
-    fn is_motion(self) -> bool {
+    pub(super) fn is_motion(self) -> bool {
         self as usize >= Self::OfU as usize
     }
 }
@@ -105,6 +105,8 @@ pub struct Tables {
     pub wide: [Option<Table<u32>>; SOURCES],
     pub lbp: Option<Table<u16>>,
     squared: Option<Table<u64>>,
+    /// Nothing moves, so a motion feature is the same in every window.
+    pub is_still: bool,
 }
 
 impl Sums<1> for Tables {
@@ -234,8 +236,8 @@ impl Reader {
         for (&channel, plane) in self.channels.iter().zip(planes.chunks_exact_mut(area)) {
             with_simd!(simd => resample(simd, frame, channel, &grid, &mut words, plane));
         }
-        if self.has_flow {
-            planes.resize(planes.len() + FLOW_BYTES * area, 0);
+        planes.resize(planes.len() + usize::from(self.has_flow) * FLOW_BYTES * area, 0);
+        if self.has_flow && frame.octave(Channel::FlowX, grid.step(1)).is_some() {
             let mut patch = Patch::default();
             let (flow, rows) = (patch.read(frame, &cells, CELL), &mut planes[self.channels.len() * area..]);
             with_simd!(_ => for (y, row) in rows.as_chunks_mut().0.chunks_mut(2 * grid.columns).enumerate() {
@@ -257,16 +259,23 @@ impl Reader {
         let image = |channel| Pixels::new(plane(channel), size.width(), size.height(), 1);
         let Descriptors { hog, lbp, covariance } = &self.descriptors;
         let component = |&bytes| f32::from(i16::from_le_bytes(bytes)) * (FLOW_GAIN / FLOW_STEPS);
+        let upright = |channel| haar::Tables::new(image(channel)?, size, false, false).map(|own| own.upright);
+        let steps = &planes[self.channels.len() * size.area()..];
+        let is_still = steps.chunks(256).all(|bytes| bytes.iter().fold(0, |any, byte| any | byte) == 0);
         let flow: Vec<f32> =
-            planes[self.channels.len() * size.area()..].as_chunks().0.iter().map(component).collect();
-        let motion =
-            |pair| hog.table(&mut Vectors::trusted(flow.as_chunks().0, size).slopes(pair, size), size, CELL);
-        let mut tables = Tables::default();
+            if is_still { vec![] } else { steps.as_chunks().0.iter().map(component).collect() };
+        let motion = |pair| match is_still {
+            true => Table::zeros(size, hog.orientations.bins(), CELL),
+            false => {
+                hog.table(&mut Vectors::trusted(flow.as_chunks().0, size).slopes(pair, size), size, CELL)
+            }
+        };
+        let mut tables = Tables { is_still, ..Tables::default() };
         if self.has(Source::Luma) || self.has(Source::Rotated) {
-            let haar::Tables { upright, rotated, squared } = haar::Tables::new(image(Channel::Luma)?, size)?;
-            tables.wide[Source::Luma as usize] = Some(upright);
-            tables.wide[Source::Rotated as usize] = self.has(Source::Rotated).then_some(rotated);
-            tables.squared = Some(squared);
+            let luma = haar::Tables::new(image(Channel::Luma)?, size, true, self.has(Source::Rotated))?;
+            tables.wide[Source::Luma as usize] = Some(luma.upright);
+            tables.wide[Source::Rotated as usize] = luma.rotated;
+            tables.squared = luma.squared;
         }
         for &source in &self.sources {
             tables.wide[source as usize] = Some(match source {
@@ -275,9 +284,9 @@ impl Reader {
                     tables.lbp = Some(lbp.table(image(Channel::Luma)?, CELL)?);
                     continue;
                 }
-                Source::Blue => haar::upright_table(image(Channel::Blue)?)?,
-                Source::Red => haar::upright_table(image(Channel::Red)?)?,
-                Source::Foreground => haar::upright_table(image(Channel::Foreground)?)?,
+                Source::Blue => upright(Channel::Blue)?,
+                Source::Red => upright(Channel::Red)?,
+                Source::Foreground => upright(Channel::Foreground)?,
                 Source::Hog => {
                     hog.table(&mut Gradients::new(image(Channel::Luma)?, size, true), size, CELL)?
                 }

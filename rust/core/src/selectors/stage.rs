@@ -109,6 +109,11 @@ impl SelectorStage {
                     let value = feature.read_scalar(tables, candidate.corner(), &candidate.light);
                     candidate.sum += signed(threshold.predict(value[0]));
                 }
+            } else if tables.is_still && feature.source().is_motion() {
+                vector.resize(feature.dimensions(&self.reader), [0.0]);
+                feature.read(&self.reader, tables, (0, 0), &candidates[0].light, &mut vector);
+                let vote = signed(classifier.predict_lanes(&vector)[0]);
+                candidates.iter_mut().for_each(|candidate| candidate.sum += vote);
             } else {
                 vector.resize(feature.dimensions(&self.reader), [0.0]);
                 vectors.resize(vector.len(), [0.0; LANES]);

@@ -13,9 +13,15 @@ use crate::{Result, ensure, with_simd};
 impl Covariance {
     /// Fills `out` with a descriptor of [`Self::shape`] for each region.
     pub fn describe(&self, image: Pixels<'_>, regions: Batch<'_>, out: &mut [f32]) -> Result<()> {
+        regions.in_clusters(out, self.shape().iter().product(), |regions, out| {
+            self.of_cluster(image, regions, out)
+        })
+    }
+
+    fn of_cluster(&self, image: Pixels<'_>, regions: Batch<'_>, out: &mut [f32]) -> Result<()> {
         let source = Source::new(self.cues, image, regions.bounds())?;
         let (depth, len) = (first_channel(self.cues.count()), self.shape().iter().product());
-        regions.fill(out, len, regions_per_sweep(regions), |_, regions, out| {
+        regions.fill(out, len, regions_per_sweep(regions), |regions, out| {
             for region in regions.iter() {
                 ensure!(
                     region.area() > 1,

@@ -26,12 +26,6 @@ impl Covariance {
         first_channel(self.cues.count()) - if self.form == Form::Kluckner { 0 } else { self.cues.count() - 2 }
     }
 
-    pub fn check<const L: usize>(&self, table: View<'_, u32, L>, region: Region) -> Result<()> {
-        // The sum of squares must fit 32 bits, and second derivatives reach 510.
-        table.check(region, if self.cues == Cues::Tuzel { 128 } else { 256 })?;
-        region.require("a covariance table", 2, 2)
-    }
-
     #[inline(always)]
     pub fn read<const L: usize>(&self, table: View<'_, u32, L>, region: Region, out: &mut [[f32; L]]) {
         match self.cues {

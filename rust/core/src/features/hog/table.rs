@@ -41,11 +41,6 @@ impl Quarters {
         4 * self.orientations.bins()
     }
 
-    pub fn check<const L: usize>(&self, table: View<'_, u32, L>, region: Region) -> Result<()> {
-        table.check(region, 256)?;
-        region.require("a HOG block", 2 * table.step(), 2 * table.step())
-    }
-
     /// The histograms of the region's quarters in reading order, normalised together. The cuts are
     /// rounded down to the lattice.
     #[inline(always)]

@@ -1,0 +1,31 @@
+"""Integral images, and Haar, LBP, covariance, HOG and motion descriptors.
+docs/features.md defines them.
+
+An image is uint8, grey (H, W) or BGR (H, W, 3). A region is (x1, y1, x2, y2) in pixel-edge coordinates,
+rounded to whole pixels. `regions` is one region, an (N, 4) batch, or None for the whole image; a batch
+adds a first axis of length N to the result. Filters see the image beyond a region, and mirror it at its
+own border.
+"""
+
+from .covariances import covariance
+from .orientations import BlockNorm, hog, hog_of_field, imh, mbh
+from .patterns import LbpMapping, lbp, lbp_histogram
+from .sums import HaarKind, Integrals, haar, integral, integrals, region_sums
+
+__all__ = [
+    "BlockNorm",
+    "HaarKind",
+    "Integrals",
+    "LbpMapping",
+    "covariance",
+    "haar",
+    "hog",
+    "hog_of_field",
+    "imh",
+    "integral",
+    "integrals",
+    "lbp",
+    "lbp_histogram",
+    "mbh",
+    "region_sums",
+]

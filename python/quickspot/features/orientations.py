@@ -1,0 +1,122 @@
+"""Histograms of orientations: of an image's gradients, of any vectors, and of a flow's derivatives."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from ..camera.flow import checked_flow
+from ..images import Image, checked_image
+from .arguments import describe, whole
+
+BlockNorm = Literal["l2_hys", "l2", "l1", "l1_sqrt", "none"]
+
+_MBH_PAIRS = {"concatenate": ("of_u", "of_v"), "winner": ("winner",)}
+
+
+def hog(
+    image: Image,
+    regions: ArrayLike | None = None,
+    *,
+    bins: int = 9,
+    signed: bool = False,
+    cell: int = 8,
+    block: int = 2,
+    sigma: float = 0.5,
+    norm: BlockNorm = "l2_hys",
+    gamma: bool = True,
+) -> NDArray[np.float32]:
+    """Dalal and Triggs's descriptor, shaped (block rows, block columns, block, block, bins).
+
+    `cell` is in pixels and `block` in cells; a block starts at every cell. `sigma` is the Gaussian
+    window's, as a share of the block's side (`math.inf` for none). `gamma` takes the pixels' square roots
+    first. The regions of a batch must span the same number of whole cells.
+
+    >>> hog(np.zeros((128, 64), np.uint8)).shape
+    (15, 7, 2, 2, 9)
+    """
+    image, layout = checked_image(image), _hog_layout(bins, signed, cell, block, sigma, norm)
+    return describe(image, regions, lambda batch: layout.of_image(image, batch, gamma))
+
+
+def hog_of_field(
+    field: ArrayLike,
+    regions: ArrayLike | None = None,
+    *,
+    bins: int = 9,
+    signed: bool = False,
+    cell: int = 8,
+    block: int = 2,
+    sigma: float = 0.5,
+    norm: BlockNorm = "l2_hys",
+) -> NDArray[np.float32]:
+    """`hog` with any (x, y) vectors, shaped (H, W, 2), in place of an image's gradients.
+
+    >>> downwards = np.tile([0.0, 1.0], (16, 16, 1))
+    >>> int(hog_of_field(downwards)[0, 0, 0, 0].argmax())
+    4
+    """
+    vectors, layout = checked_flow(field, "field"), _hog_layout(bins, signed, cell, block, sigma, norm)
+    return describe(vectors, regions, lambda batch: layout.of_field(vectors, batch, None))
+
+
+def mbh(
+    flow: ArrayLike,
+    regions: ArrayLike | None = None,
+    *,
+    combine: Literal["concatenate", "winner"] = "concatenate",
+    bins: int = 9,
+    signed: bool = False,
+    cell: int = 8,
+    block: int = 2,
+    sigma: float = 0.5,
+    norm: BlockNorm = "l2_hys",
+) -> NDArray[np.float32]:
+    """Motion boundary histograms of a flow (u, v) shaped (H, W, 2): `hog` of u, then `hog` of v.
+
+    With `combine="winner"` the first axis has one descriptor, in which each pixel votes with the steeper
+    of its two gradients.
+
+    >>> mbh(np.zeros((128, 64, 2))).shape
+    (2, 15, 7, 2, 2, 9)
+    """
+    if combine not in _MBH_PAIRS:
+        raise ValueError(f"combine must be one of {', '.join(_MBH_PAIRS)}, not {combine!r}")
+    layout = _hog_layout(bins, signed, cell, block, sigma, norm)
+    return _describe_motion(flow, regions, layout, _MBH_PAIRS[combine])
+
+
+def imh(
+    flow: ArrayLike,
+    regions: ArrayLike | None = None,
+    *,
+    bins: int = 9,
+    signed: bool = False,
+    cell: int = 8,
+    block: int = 2,
+    sigma: float = 0.5,
+    norm: BlockNorm = "l2_hys",
+) -> NDArray[np.float32]:
+    """IMHdiff of a flow (u, v): `hog_of_field` of (du/dx, dv/dx), then of (du/dy, dv/dy).
+
+    >>> imh(np.zeros((16, 16, 2)), bins=6).shape
+    (2, 1, 1, 2, 2, 6)
+    """
+    layout = _hog_layout(bins, signed, cell, block, sigma, norm)
+    return _describe_motion(flow, regions, layout, ("along_x", "along_y"))
+
+
+def _describe_motion(
+    flow: ArrayLike, regions: ArrayLike | None, layout: _core.HogLayout, pairs: tuple[str, ...]
+) -> NDArray[np.float32]:
+    vectors = checked_flow(flow)
+    return describe(
+        vectors, regions, lambda batch: np.stack([layout.of_field(vectors, batch, pair) for pair in pairs], 1)
+    )
+
+
+def _hog_layout(bins: int, signed: bool, cell: int, block: int, sigma: float, norm: str) -> _core.HogLayout:
+    return _core.HogLayout(
+        whole(bins, "bins"), signed, whole(cell, "cell"), whole(block, "block"), sigma, norm
+    )

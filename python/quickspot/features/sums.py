@@ -1,0 +1,92 @@
+"""Integral images, and what is read from them: sums and Haar features."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from ..images import Image, checked_image
+from .arguments import corners_of, describe
+
+HaarKind = Literal[
+    "edge_x",
+    "edge_y",
+    "line_x",
+    "line_y",
+    "checker",
+    "edge_falling",
+    "edge_rising",
+    "line_falling",
+    "line_rising",
+]
+
+
+class Integrals(NamedTuple):
+    """Three tables shaped (H + 1, W + 1), with the values of `cv2.integral3`."""
+
+    upright: NDArray[np.uint32]
+    squared: NDArray[np.uint64]
+    rotated: NDArray[np.uint32]
+
+
+def integral(image: Image) -> NDArray[np.uint32]:
+    """The sum of the grey values above and left of each pixel corner, shaped (H + 1, W + 1).
+
+    The image may have up to 16,843,009 pixels, so that no sum overflows.
+
+    >>> integral(np.ones((2, 3), np.uint8))[-1].tolist()
+    [0, 2, 4, 6]
+    """
+    return _core.upright_integral(checked_image(image))
+
+
+def integrals(image: Image) -> Integrals:
+    """The table of `integral`, that of the squared values, and Lienhart's 45° rotated one.
+
+    >>> [int(table[2, 2]) for table in integrals(np.full((2, 3), 3, np.uint8))]
+    [12, 36, 12]
+    """
+    (upright, rotated), squared = _core.integrals(checked_image(image))
+    return Integrals(upright, squared, rotated)
+
+
+def region_sums(image: Image, regions: ArrayLike | None = None) -> NDArray[np.uint64]:
+    """The sum of a region's grey values and the sum of their squares, shaped (2,).
+
+    >>> region_sums(np.full((4, 4), 3, np.uint8), (0, 0, 2, 2)).tolist()
+    [12, 36]
+    """
+    image = checked_image(image)
+    return describe(image, regions, lambda batch: _core.region_sums(image, batch))
+
+
+def haar(
+    image: Image,
+    regions: ArrayLike | None = None,
+    kind: HaarKind = "edge_x",
+    *,
+    contrast: bool | ArrayLike = True,
+    slant: float = 0.5,
+) -> NDArray[np.float32]:
+    """The mean of a Haar feature's white part less that of its black part: a scalar for each region.
+
+    It is divided by the standard deviation, taken as at least 1, of the region itself or of the windows
+    given as `contrast` (one, or one for each region); False leaves it in grey levels. A rotated kind is
+    inscribed in the largest square at the region's centre, and its falling side spans `slant` of that.
+
+    >>> step = np.array([[30, 30, 10, 10]], np.uint8)
+    >>> float(haar(step, contrast=False)), float(haar(step))
+    (20.0, 2.0)
+    """
+    image = checked_image(image)
+
+    def values(batch: NDArray[np.int64]) -> NDArray[np.float32]:
+        if isinstance(contrast, bool | np.bool_):
+            return _core.haar_values(image, batch, kind, slant, bool(contrast))
+        gains = _core.haar_gains(image, corners_of(contrast, "contrast").reshape(-1, 4))
+        if len(gains) not in (1, len(batch)):
+            raise ValueError(f"{len(batch)} regions need one window or as many, not {len(gains)}")
+        return _core.haar_values(image, batch, kind, slant, False) * gains
+
+    return describe(image, regions, values)
