@@ -1,14 +1,11 @@
 """Speed beside OpenCV's HOG people detector, whose time on a 640x480 frame in the same run is H."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import quickspot as qs
-from common import argument_parser, median_seconds, opencv_hog, timing_frames
+from common import argument_parser, median_seconds, opencv_hog, run_python, timing_frames
 from quickspot.images import Image
 
 TRAINING_SETS = {"INRIA": "inria/train.json", "UIUC": "uiuc/train"}
@@ -56,16 +53,11 @@ def training(data: Path, h: float) -> None:
     print("quickspot train with defaults")
     for name, annotations in TRAINING_SETS.items():
         with tempfile.TemporaryDirectory() as folder:
-            log = Path(folder) / "log"
-            arguments = ["-m", "quickspot", "train", str(data / annotations), "-o", f"{folder}/model.qs"]
-            with log.open("w") as file:
-                process = subprocess.Popen([sys.executable, *arguments], stdout=file, stderr=file)
-                _, status, usage = os.wait4(process.pid, 0)  # unlike wait(), this tells what it used
-            if status:
-                raise SystemExit(log.read_text())
-        cpu = usage.ru_utime + usage.ru_stime
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print(f"  {name:24}{cpu:8.1f} s of CPU   {cpu / h:.0f} H   {peak / 1e6:.0f} MB at the peak")
+            usage = run_python(
+                ["-m", "quickspot", "train", str(data / annotations), "-o", f"{folder}/model.qs"]
+            )
+        cpu = usage.cpu_seconds
+        print(f"  {name:24}{cpu:8.1f} s of CPU   {cpu / h:.0f} H   {usage.megabytes:.0f} MB at the peak")
 
 
 def main() -> None:

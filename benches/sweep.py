@@ -71,8 +71,14 @@ def main() -> None:
                 rows.append((case.title, measure(contest, cores, arguments.seconds)))
                 print(line(*rows[-1]), flush=True)
     short = sorted((entry for entry in rows if entry[1].gap > 1), key=lambda entry: -entry[1].gap)
-    print(f"\n{len(short)} of {len(rows)} rows are short of their goal, the worst first\n{HEADER}")
-    print(*(line(*entry) for entry in short), sep="\n")
+    for is_felt, amount in ((True, "more"), (False, "less")):
+        own = [
+            line(title, row)
+            for title, row in short
+            if (row.seconds - row.seconds / row.gap > 1e-3) == is_felt
+        ]
+        heading = f"{len(own)} of {len(rows)} rows are short of their goal by {amount} than 1 ms"
+        print("", heading, *[HEADER] * bool(own), *own, sep="\n")
     print(
         f"\nNot timed: {', '.join(untimed()) or 'nothing'}. The run took {time.perf_counter() - start:.0f} s."
     )

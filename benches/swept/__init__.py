@@ -1,6 +1,11 @@
 """The cases of sweep.py. Importing a module enters its cases."""
 
-from . import commands, detecting, files, kernels, reports, training
+from importlib import import_module
+
 from .case import CASES
 
-__all__ = ["CASES", "commands", "detecting", "files", "kernels", "reports", "training"]
+__all__ = ["CASES"]
+
+# Training comes before detecting, which uses its models.
+for name in ("kernels", "training", "detecting", "files", "reports", "commands"):
+    import_module(f".{name}", __name__)

@@ -68,7 +68,8 @@ class Inputs:
         self.output = folder / "output"
         self.output.mkdir(parents=True, exist_ok=True)
         self._hog, self._timing_frame = opencv_hog(), timing_frames(data)[0]
-        self.picture = cache(self.picture)
+        self._trained: dict[tuple[str, Photos], qs.Detector] = {}
+        self.picture, self.dataset = cache(self.picture), cache(self.dataset)
 
     def clear_output(self) -> None:
         shutil.rmtree(self.output)
@@ -137,11 +138,14 @@ class Inputs:
         labels = self.photos(photos)
         return qs.read_dataset(labels, masks=labels.with_name("masks"))
 
+    def train(self, method: str, photos: Photos) -> qs.Detector:
+        """With default settings. The detector is kept, so that `model` need not train it again."""
+        self._trained[method, photos] = qs.train(self.dataset(photos), METHODS[method]())
+        return self._trained[method, photos]
+
     def model(self, method: str) -> Path:
-        """Trained with default settings on the few photos."""
-        return self.made(
-            f"{method}.qs", lambda path: qs.train(self.dataset(FEW_PHOTOS), METHODS[method]()).save(path)
-        )
+        key = method, FEW_PHOTOS
+        return self.made(f"{method}.qs", lambda path: (self._trained.get(key) or self.train(*key)).save(path))
 
     def adapted(self, clip: Clip) -> Path:
         return self.made(f"{clip}.qs", lambda path: qs.adapt(qs.load("person"), self.clip(clip)).save(path))

@@ -1,6 +1,7 @@
 """The time and memory of a job on a number of cores."""
 
 import ctypes
+import gc
 import os
 import re
 import signal
@@ -39,6 +40,8 @@ def measure(contest: Contest, cores: int, seconds: float) -> Row:
     """The sides take turns, and each one's best time counts."""
     shares = {contest.peer: PEER_SHARE, contest.floor: FLOOR_ALLOWANCE}
     rivals = [rival for rival in shares if rival]
+    # Or each side would pay for looking through all that the other cases have imported and made.
+    gc.freeze()
     with _confined(cores):
         contest.reset()
         first, megabytes, deaf_seconds = _watched(contest.ours, cores)

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import peers
 import quickspot as qs
-from quickspot.settings import METHODS
 
 from .case import Contest, Rival, case
 from .inputs import (
@@ -19,6 +18,7 @@ from .inputs import (
     Clip,
     Inputs,
     Photos,
+    Picture,
 )
 
 # The least that ACF's trainer took on any set: 200 frames of PETS. The others that were tried took as long.
@@ -32,7 +32,7 @@ def trainer(inputs: Inputs) -> Rival:
 def train(method: str, inputs: Inputs, photos: Photos) -> Contest:
     dataset = inputs.dataset(photos)
     floor = Rival("decoding", partial(peers.decode, *(image.source for image in dataset.images)))
-    return Contest(partial(qs.train, dataset, METHODS[method]()), trainer(inputs), floor)
+    return Contest(partial(inputs.train, method, photos), trainer(inputs), floor)
 
 
 for name, sets in {
@@ -50,7 +50,7 @@ def adapt(inputs: Inputs, clip: Clip) -> Contest:
 
 
 @case("OnlineSelectors.update", (MEDIUM,))
-def update(inputs: Inputs, picture: object) -> Contest:
+def update(inputs: Inputs, picture: Picture) -> Contest:
     """Beside OpenCV's tracker, which learns online from Haar features at each update."""
     learner, image = qs.OnlineSelectors(qs.load(inputs.model("selectors"))), inputs.picture(picture)
     tracker = cv2.TrackerMIL.create()

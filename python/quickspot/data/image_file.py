@@ -79,20 +79,26 @@ def write_image(path: PathLike, image: Image) -> None:
 
 
 def _size_in_header(file: BinaryIO) -> tuple[int, int] | None:
-    from PIL.Image import Exif
-
     # Not PIL.Image.open, whose own limit is below a phone's 200 megapixels and is set for the whole process.
     for name in PILLOW_FORMATS:
         file.seek(0)
         # Whatever is wrong with the file, the decoder reports.
         with suppress(Exception):
             header = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(file)
-            exif = Exif()
-            with suppress(Exception):
-                exif.load(header.info.get("exif", b""))
             width, height = header.size
-            return (height, width) if exif.get(EXIF_ORIENTATION) in QUARTER_TURNS else (width, height)
+            return (height, width) if _is_turned(header.info.get("exif")) else (width, height)
     return None
+
+
+def _is_turned(exif_block: bytes | None) -> bool:
+    if not exif_block:
+        return False
+    from PIL.Image import Exif
+
+    exif = Exif()
+    with suppress(Exception):
+        exif.load(exif_block)
+    return exif.get(EXIF_ORIENTATION) in QUARTER_TURNS
 
 
 def _inside_labelme(path: Path) -> bytes:

@@ -44,6 +44,8 @@ def centred(x: float, y: float, width: float, height: float) -> list[float]:
 
 def stated_size(width: object, height: object) -> tuple[int, int] | None:
     """None also for the zeros that some tools write."""
+    if type(width) is int and type(height) is int:
+        return (width, height) if 0 < width < 2**53 and 0 < height < 2**53 else None
     across, down = to_number(width), to_number(height)
     return (round(across), round(down)) if across and down and min(across, down) > 0 else None
 

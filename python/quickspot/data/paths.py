@@ -14,7 +14,7 @@ IMAGE_SUFFIXES = frozenset(
 
 
 def suffix_of(path: PathLike) -> str:
-    return Path(path).suffix.lower()
+    return _as_path(path).suffix.lower()
 
 
 def is_image(path: PathLike) -> bool:
@@ -58,9 +58,14 @@ def within_limit(path: PathLike, max_bytes: int) -> Path:
 
 
 def existing(path: PathLike) -> Path:
-    if not Path(path).exists():
+    if not (file := _as_path(path)).exists():
         raise FileNotFoundError(f"{public_name(path)}: no such file or folder")
-    return Path(path)
+    return file
+
+
+def _as_path(path: PathLike) -> Path:
+    # Making a path anew takes as long as reading a small file.
+    return path if isinstance(path, Path) else Path(path)
 
 
 def public_name(path: PathLike) -> str:

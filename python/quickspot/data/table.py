@@ -9,8 +9,8 @@ from .. import _core
 from .columns import Coded, Flags, Indices, Numbers, are_whole, first_of
 from .text import parsing, read_text, to_numbers
 
-SEPARATORS = b",;\t| "
-MOST_TITLE_LINES = 50
+SEPARATORS = ",;\t| "
+MOST_TITLE_LINES, LONGEST_OPENING = 50, 1 << 20
 
 # The line on which it ends, and its cells.
 Row = tuple[int, list[str]]
@@ -25,17 +25,7 @@ class Table:
     def __init__(self, path: Path, starts: Callable[[Sequence[str]], bool]) -> None:
         self.path, self._text = path, read_text(path)
         self.blank = not self._text or self._text.isspace()
-        lines = self._text[: 1 << 20].split("\n", MOST_TITLE_LINES)[:MOST_TITLE_LINES]
-        candidates = (
-            (skipped, separator, cells)
-            for skipped, line in enumerate(lines)
-            for separator in SEPARATORS
-            for _, cells in _core.table_rows(line, separator, 0, None)
-        )
-        nothing: tuple[int, int, list[str]] = (len(self._text), SEPARATORS[0], [])
-        self._skipped, self._separator, self.first = next(
-            (own for own in candidates if starts(own[2])), nothing
-        )
+        self._skipped, self._separator, self.first = _start(self._text, starts)
 
     def rows(self, wanted: list[int] | None = None) -> list[Row]:
         """All of them, or those whose indices are given in ascending order."""
@@ -72,3 +62,13 @@ class Table:
         is_sound = np.isfinite(values) if least is None else are_whole(values, least)
         wanted = "a number" if least is None else f"a whole number from {least} up"
         self.refuse(among & ~is_sound, lambda cells: f"{name} must be {wanted}, not {cells[at]!r}")
+
+
+def _start(text: str, starts: Callable[[Sequence[str]], bool]) -> tuple[int, int, list[str]]:
+    """How many lines come before the first row, its separator, and its cells."""
+    for skipped, line in enumerate(text[:LONGEST_OPENING].split("\n", MOST_TITLE_LINES)[:MOST_TITLE_LINES]):
+        for separator in (mark for mark in SEPARATORS if mark in line):
+            for _, cells in _core.table_rows(line, ord(separator), 0, None):
+                if starts(cells):
+                    return skipped, ord(separator), cells
+    return len(text), ord(","), []

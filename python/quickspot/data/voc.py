@@ -31,7 +31,7 @@ def files_of_image_set(path: Path) -> list[Path]:
 
 
 def _is_set(element: Element, tag: str) -> bool:
-    return text_in(element, tag).lower() in ("1", "true", "yes")
+    return (element.findtext(tag) or "").strip().lower() in ("1", "true", "yes")
 
 
 def _mark(path: Path, element: Element) -> Mark:

@@ -91,8 +91,9 @@ def _pairs_in(folder: Path, source: Path | None) -> Iterator[_Pair]:
     labels = labels_beside(folder) or folder
     images = source or _swapped(folder, "labels", "images") or folder
     finder = _finder(labels, source)
-    image_files = {file: _key(file, images) for file in files_under(images) if is_image(file)}
-    texts = {_key(file, labels): file for file in files_under(labels) if suffix_of(file) == ".txt"}
+    files = {place: list(files_under(place)) for place in {images, labels}}
+    image_files = {file: _key(file, images) for file in files[images] if is_image(file)}
+    texts = {_key(file, labels): file for file in files[labels] if suffix_of(file) == ".txt"}
     yield from ((image, texts.get(key)) for image, key in image_files.items())
     paired = set(image_files.values())
     for text in (text for key, text in texts.items() if key not in paired):

@@ -1,5 +1,7 @@
 """Region covariance."""
 
+from __future__ import annotations  # or help() spells out NumPy's types
+
 from typing import Literal
 
 import numpy as np

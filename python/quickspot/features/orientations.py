@@ -1,5 +1,7 @@
 """Histograms of orientations: of an image's gradients, of any vectors, and of a flow's derivatives."""
 
+from __future__ import annotations  # or help() spells out NumPy's types
+
 from typing import Literal
 
 import numpy as np

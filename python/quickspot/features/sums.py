@@ -1,5 +1,7 @@
 """Integral images, and what is read from them: sums and Haar features."""
 
+from __future__ import annotations  # or help() spells out NumPy's types
+
 from typing import Literal, NamedTuple
 
 import numpy as np

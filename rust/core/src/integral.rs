@@ -7,7 +7,7 @@
 //! No entry overflows up to [`MAX_PIXELS`]. Beyond it the 32-bit entries wrap, which still leaves the
 //! sum of any rectangle of at most that many pixels exact.
 
-use fearless_simd::{prelude::*, u16x16, u32x16, u64x8};
+use fearless_simd::{prelude::*, u8x32, u16x16, u32x16, u64x4, u64x8};
 
 use crate::features::{Pixels, Region};
 use crate::{Result, ensure, with_simd};
@@ -16,6 +16,7 @@ use crate::{Result, ensure, with_simd};
 pub const MAX_PIXELS: usize = (u32::MAX / 255) as usize;
 
 /// Refuses an image or region (`what`) whose sum might not fit 32 bits.
+#[inline(always)]
 pub fn check_size(what: &str, width: usize, height: usize) -> Result<()> {
     ensure!(
         width * height <= MAX_PIXELS,
@@ -73,6 +74,17 @@ fn running_sums<S: Simd, V: SimdInt<S, Element: From<u8>>>(mut values: V) -> V {
     values + values.shift_elements_right::<8>(0.into())
 }
 
+/// Likewise, with only one step that crosses the middle, since that is slow with AVX2.
+#[inline(always)]
+fn short_running_sums<S: Simd>(simd: S, mut values: u16x16<S>) -> u16x16<S> {
+    values += u16x16::from_bytes((u64x4::from_bytes(values.to_bytes()) << 16).to_bytes());
+    values += u16x16::from_bytes((u64x4::from_bytes(values.to_bytes()) << 32).to_bytes());
+    let fourth = values.swizzle_dyn_within_blocks(u8x32::from_fn(simd, |byte| 6 + byte as u8 % 2));
+    values += fourth & u16x16::from_fn(simd, |lane| if lane % 8 < 4 { 0 } else { u16::MAX });
+    let eighth = values.swizzle_dyn_within_blocks(u8x32::from_fn(simd, |byte| 14 + byte as u8 % 2));
+    values + eighth.shift_elements_right::<8>(0)
+}
+
 #[inline(always)]
 fn upright_row<S: Simd>(simd: S, pixels: &[u8], above: &[u32], row: &mut [u32]) {
     row[0] = 0;
@@ -80,7 +92,7 @@ fn upright_row<S: Simd>(simd: S, pixels: &[u8], above: &[u32], row: &mut [u32]) 
     let (row, last) = row[1..].as_chunks_mut();
     let mut before = u32x16::splat(simd, 0);
     for ((pixels, above), row) in pixels.iter().zip(above).zip(row) {
-        let (low, high) = running_sums(u16x16::from_fn(simd, |lane| pixels[lane].into())).widen();
+        let (low, high) = short_running_sums(simd, u16x16::from_fn(simd, |lane| pixels[lane].into())).widen();
         let sums = low.combine(high);
         (sums + before + u32x16::load_array_ref(simd, above)).store_array(row);
         before += sums[15];

@@ -31,20 +31,26 @@ impl<T: Sum> Columns<T> {
         &mut self.sums[chunk * self.width..][..self.width]
     }
 
+    /// Where a channel of a column is in [`Self::all_mut`].
     #[inline(always)]
-    pub fn add(&mut self, x: usize, channel: usize, value: T) {
-        let sum = &mut self.sums[channel / CHUNK * self.width + x][channel % CHUNK];
-        *sum = sum.wrapping_add(&value);
+    pub fn place(&self, x: u32, channel: u32) -> u32 {
+        const SIZE: u32 = CHUNK as u32;
+        (channel / SIZE * self.width as u32 + x) * SIZE + channel % SIZE
     }
 
-    /// Writes `depth` sums for every `step`th corner. It may overwrite up to [`CHUNK`] entries more.
-    pub fn integrate(&self, step: usize, row: &mut [T]) {
+    #[inline(always)]
+    pub fn all_mut(&mut self) -> &mut [T] {
+        self.sums.as_flattened_mut()
+    }
+
+    /// Writes `depth` sums for every `step`th corner of the first `width` columns. It may overwrite up to [`CHUNK`] entries more.
+    pub fn integrate(&self, step: usize, width: usize, row: &mut [T]) {
         let depth = self.depth;
         // The last chunk spills into the next corner's first, so that one is written afterwards.
         with_simd!(_ => for (chunk, columns) in self.sums.chunks_exact(self.width).enumerate().rev() {
             let (mut total, mut at) = ([T::default(); CHUNK], chunk * CHUNK);
             row[at..][..CHUNK].copy_from_slice(&total);
-            for (x, column) in columns.iter().enumerate() {
+            for (x, column) in columns[..width].iter().enumerate() {
                 total = each(|l| total[l].wrapping_add(&column[l]));
                 if (x + 1) & (step - 1) == 0 {
                     at += depth;
@@ -86,7 +92,7 @@ pub fn sweep<T: Sum>(
         if edges.is_empty() {
             continue;
         }
-        columns.integrate(1, &mut row);
+        columns.integrate(1, bounds.width(), &mut row);
         with_simd!(_ => for &[index, from, to] in edges {
             let (from, to) = (&row[from as usize * depth..][..depth], &row[to as usize * depth..][..depth]);
             for ((sum, from), to) in sums[index as usize * depth..][..depth].iter_mut().zip(from).zip(to) {

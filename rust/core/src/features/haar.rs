@@ -7,7 +7,7 @@
 
 use super::lanes::each;
 use super::{Batch, Pixels, Region, Table, View};
-use crate::{Result, ensure, integral};
+use crate::{Result, ensure, integral, with_simd};
 
 /// `X` and `Y` name the side that is cut. The rotated kinds cut the side that falls to the right, or
 /// the one that rises to the right.
@@ -137,6 +137,7 @@ impl Haar {
     }
 }
 
+#[inline(always)]
 fn check_slant(slant: f64) -> Result<()> {
     ensure!(slant > 0.0 && slant < 1.0, "slant must be between 0 and 1, not {slant}");
     Ok(())
@@ -208,11 +209,13 @@ fn read_each<T: Copy + Default + Send, const LEN: usize>(
     regions.in_clusters(out, LEN, |regions, out| {
         let tables = Tables::new(image, regions.bounds(), squared, rotated)?;
         regions.fill(out, LEN, REGIONS_PER_JOB, |regions, out| {
-            for (region, values) in regions.iter().zip(out.as_chunks_mut().0) {
-                integral::check_size("a region", region.width(), region.height())?;
-                *values = read(region, regions.bounds(), &tables)?;
-            }
-            Ok(())
+            with_simd!(_ => {
+                for (region, values) in regions.iter().zip(out.as_chunks_mut().0) {
+                    integral::check_size("a region", region.width(), region.height())?;
+                    *values = read(region, regions.bounds(), &tables)?;
+                }
+                Ok(())
+            })
         })
     })
 }
@@ -227,13 +230,20 @@ pub fn describe(
     out: &mut [f32],
 ) -> Result<()> {
     check_slant(slant)?;
-    read_each(image, regions, [contrast, kind.is_rotated()], out, |region, bounds, tables| {
-        // Built where the caller put it, so that an error names the caller's region.
-        let mut feature = Haar::new(kind, region, slant)?;
-        feature.origin = (feature.origin.0 - bounds.x1, feature.origin.1 - bounds.y1);
-        let gain = if contrast { tables.gain(region.within(bounds)) } else { 1.0 };
-        Ok(feature.read(tables.rotated.as_ref().unwrap_or(&tables.upright).view(), 0, 0, [gain]))
-    })
+    read_each(
+        image,
+        regions,
+        [contrast, kind.is_rotated()],
+        out,
+        #[inline(always)]
+        |region, bounds, tables| {
+            // Built where the caller put it, so that an error names the caller's region.
+            let mut feature = Haar::new(kind, region, slant)?;
+            feature.origin = (feature.origin.0 - bounds.x1, feature.origin.1 - bounds.y1);
+            let gain = if contrast { tables.gain(region.within(bounds)) } else { 1.0 };
+            Ok(feature.read(tables.rotated.as_ref().unwrap_or(&tables.upright).view(), 0, 0, [gain]))
+        },
+    )
 }
 
 /// The [`gain`] of each window.
@@ -245,8 +255,15 @@ pub fn gains(image: Pixels<'_>, windows: Batch<'_>, out: &mut [f32]) -> Result<(
 
 /// Two values a region: the sum of its pixels, and of their squares.
 pub fn region_sums(image: Pixels<'_>, regions: Batch<'_>, out: &mut [u64]) -> Result<()> {
-    read_each(image, regions, [true, false], out, |region, bounds, tables| {
-        let (sum, squares) = tables.moments(region.within(bounds));
-        Ok([sum.into(), squares])
-    })
+    read_each(
+        image,
+        regions,
+        [true, false],
+        out,
+        #[inline(always)]
+        |region, bounds, tables| {
+            let (sum, squares) = tables.moments(region.within(bounds));
+            Ok([sum.into(), squares])
+        },
+    )
 }

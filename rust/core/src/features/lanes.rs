@@ -1,6 +1,8 @@
 //! Arithmetic on `L` independent problems side by side. With `L` = 1 it is scalar code; with
 //! [`LANES`] it compiles to vector instructions. A lane's result never depends on `L`.
 
+use fearless_simd::{f32x16, prelude::*};
+
 pub const LANES: usize = 16;
 
 /// Like `std::array::from_fn`, but sure to be inlined into the caller's instruction set.
@@ -42,6 +44,26 @@ pub fn cholesky<const L: usize>(matrix: &mut [[f64; L]], size: usize, ridge: f64
             } else {
                 each(|l| rest[l] * inverse[l])
             };
+        }
+    }
+}
+
+/// Makes the first values of [`LANES`] rows, which start `pitch` apart, into `columns`.
+#[inline(always)]
+pub fn transpose<S: Simd>(simd: S, rows: &[f32], pitch: usize, columns: &mut [[f32; LANES]]) {
+    for (block, columns) in columns.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+        let mut vectors = [f32x16::splat(simd, 0.0); LANES];
+        for (row, vector) in vectors.iter_mut().enumerate() {
+            *vector = f32x16::from_slice(simd, &rows[row * pitch + block * LANES..][..LANES]);
+        }
+        for _ in 0..LANES.ilog2() {
+            let old = vectors;
+            for row in 0..LANES / 2 {
+                (vectors[2 * row], vectors[2 * row + 1]) = old[row].interleave(old[row + LANES / 2]);
+            }
+        }
+        for (vector, column) in vectors.iter().zip(columns) {
+            vector.store_array(column);
         }
     }
 }

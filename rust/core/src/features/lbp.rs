@@ -174,7 +174,7 @@ impl Lbp {
                 sweep(
                     regions,
                     bins,
-                    &mut |y, columns| count(&labels[y * bounds.width()..][..bounds.width()], columns),
+                    &mut |y, columns| count(&labels[y * bounds.width()..][..bounds.width()], 0, columns),
                     out,
                 );
                 return Ok(());
@@ -203,8 +203,8 @@ impl Lbp {
         let (bins, size) = (self.bins()?, image.whole());
         let mut labels = vec![0; size.area()];
         self.label_band(image, size, &mut labels);
-        Table::accumulate(size, bins, step, &mut |y, columns| {
-            count(&labels[y * size.width()..][..size.width()], columns)
+        Table::accumulate(size, bins, step, true, &mut |y, columns| {
+            count(&labels[y * size.width()..][..size.width()], step.ilog2(), columns)
         })
     }
 
@@ -212,15 +212,22 @@ impl Lbp {
     #[inline(always)]
     pub fn read<const L: usize>(&self, table: View<'_, u16, L>, region: Region, out: &mut [[f32; L]]) {
         let share = 1.0 / region.area() as f32;
-        table.sums(region, out, |count| f32::from(count) * share);
+        table.histogram(region, out, |count| f32::from(count) * share);
     }
 }
 
-/// Adds a row of labels to the columns' histograms.
-fn count<T: Sum + One>(labels: &[u16], columns: &mut Columns<T>) {
-    for (x, &label) in labels.iter().enumerate() {
-        columns.add(x, label.into(), T::one());
-    }
+/// Adds a row of labels to the histograms of columns that are 2 to the power `shift` pixels wide.
+fn count<T: Sum + One>(labels: &[u16], shift: u32, columns: &mut Columns<T>) {
+    let mut places = [0; 256];
+    with_simd!(_ => for (run, labels) in labels.chunks(places.len()).enumerate() {
+        for (x, (place, &label)) in places.iter_mut().zip(labels).enumerate() {
+            *place = columns.place((256 * run + x) as u32 >> shift, label.into());
+        }
+        let sums = columns.all_mut();
+        for &place in &places[..labels.len()] {
+            sums[place as usize] = sums[place as usize].wrapping_add(&T::one());
+        }
+    });
 }
 
 /// Sets `bit` in the codes of a row of pixels whose neighbour is at least as bright.

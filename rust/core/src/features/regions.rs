@@ -52,7 +52,7 @@ impl Region {
     }
 
     /// Refuses a region smaller than `what` needs.
-    #[inline]
+    #[inline(always)]
     pub fn require(self, what: &str, width: usize, height: usize) -> Result<()> {
         let (given_width, given_height) = (self.x2.saturating_sub(self.x1), self.y2.saturating_sub(self.y1));
         ensure!(

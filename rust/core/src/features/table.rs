@@ -30,21 +30,25 @@ pub struct Table<T> {
 }
 
 impl<T: Sum> Table<T> {
-    /// `add_row` adds the channels of each pixel in a row to that pixel's column.
+    /// `add_row` adds the channels of each pixel in a row to that pixel's column. With `is_pooled`, `step`
+    /// pixels share a column.
     pub(super) fn accumulate(
         size: Region,
         depth: usize,
         step: usize,
+        is_pooled: bool,
         add_row: &mut dyn FnMut(usize, &mut Columns<T>),
     ) -> Result<Self> {
         let (width, height) = (size.width(), size.height());
         checked_len::<T>("a row of the table", &[width, depth + CHUNK])?;
         let Self { mut sums, layout } = Self::zeros(size, depth, step)?;
-        let mut columns = Columns::new(width, depth);
+        let shared = if is_pooled { step } else { 1 };
+        let mut columns = Columns::new(width.div_ceil(shared), depth);
         for y in 1..=height {
             add_row(y - 1, &mut columns);
             if y % step == 0 {
-                columns.integrate(step, sums[y / step * (width / step + 1) * depth..].as_flattened_mut());
+                let row = sums[y / step * (width / step + 1) * depth..].as_flattened_mut();
+                columns.integrate(step / shared, width / shared, row);
             }
         }
         Ok(Self { sums, layout })
@@ -147,6 +151,22 @@ impl<T: Sum, const L: usize> View<'_, T, L> {
         };
         let (a, b, c, d) = (at(0), at(1), at(2), at(3));
         each(|l| a[l].wrapping_add(&d[l]).wrapping_sub(&b[l]).wrapping_sub(&c[l]))
+    }
+
+    /// As [`Self::sums`], into the start of `out`. If there is room, it goes on to a whole vector.
+    #[inline(always)]
+    pub(super) fn histogram(&self, region: Region, out: &mut [[f32; L]], convert: impl Fn(T) -> f32) {
+        let (Region { x1, y1, x2, y2 }, padded) = (region, self.depth().next_multiple_of(CHUNK));
+        if L > 1 || out.len() < padded {
+            return self.sums(region, &mut out[..self.depth()], convert);
+        }
+        let chunks = |x: usize, y: usize| self.corner(x, y, padded).as_flattened().as_chunks::<CHUNK>().0;
+        let (a, b, c, d) = (chunks(x1, y1), chunks(x2, y1), chunks(x1, y2), chunks(x2, y2));
+        for (at, slots) in out[..padded].as_flattened_mut().as_chunks_mut::<CHUNK>().0.iter_mut().enumerate()
+        {
+            let (a, b, c, d) = (a[at], b[at], c[at], d[at]);
+            *slots = each(|l| convert(a[l].wrapping_add(&d[l]).wrapping_sub(&b[l]).wrapping_sub(&c[l])));
+        }
     }
 
     /// Each channel's sum over `region`, converted. `out` has one entry a channel.

@@ -108,7 +108,15 @@ struct Around([f32; 9]);
 impl Around {
     #[inline(always)]
     fn of(plane: &Plane, x: usize, y: usize) -> Self {
-        Self(std::array::from_fn(|i| plane.data[(y + i / 3 - 1) * plane.width + x + i % 3 - 1]))
+        let [a, b, c] =
+            [&plane.row(y - 1)[x - 1..x + 2], &plane.row(y)[x - 1..x + 2], &plane.row(y + 1)[x - 1..x + 2]];
+        Self([a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1], c[2]])
+    }
+
+    #[inline(always)]
+    fn times(mut self, factor: f32) -> Self {
+        self.0.iter_mut().for_each(|value| *value *= factor);
+        self
     }
 
     #[inline(always)]
@@ -260,8 +268,8 @@ fn extrema(differences: &[Plane], level: usize, threshold: f32) -> Vec<Keypoint>
     let floor = threshold / gain;
     let point = |(x, y): (usize, usize)| {
         let sign = differences[1].row(y)[x].signum();
-        let [below, at, above] =
-            [0, 1, 2].map(|i| Around(Around::of(&differences[i], x, y).0.map(|v| v * sign)));
+        let around = |index: usize| Around::of(&differences[index], x, y).times(sign);
+        let (below, at, above) = (around(0), around(1), around(2));
         let (trace, determinant) = at.curvature();
         let is_round =
             trace * trace * MAX_CURVATURE_RATIO < (MAX_CURVATURE_RATIO + 1.0).powi(2) * determinant;
@@ -269,6 +277,6 @@ fn extrema(differences: &[Plane], level: usize, threshold: f32) -> Vec<Keypoint>
         (is_round && below.0.iter().chain(&above.0).all(|&other| other < at.0[4]))
             .then(|| at.point(x, y, level as f32 + 0.5 + shift, gain * at.0[4]))
     };
-    let is_extreme = |around: Around| around.is_peak(floor) | Around(around.0.map(|v| -v)).is_peak(floor);
+    let is_extreme = |around: Around| around.is_peak(floor) | around.times(-1.0).is_peak(floor);
     places(&differences[1], is_extreme).into_iter().filter_map(point).collect()
 }

@@ -86,6 +86,31 @@ impl Feature {
         light: &Light<L>,
         out: &mut [[f32; L]],
     ) {
+        self.read_raw(reader, sums, (x, y), light, out);
+        self.finish(reader, out);
+    }
+
+    /// The part of [`Self::read`] that is quicker for many windows side by side.
+    #[inline(always)]
+    pub(super) fn finish<const L: usize>(&self, reader: &Reader, vectors: &mut [[f32; L]]) {
+        if self.source == Source::Hog || self.source.is_motion() {
+            let hog = &reader.descriptors().hog;
+            for block in vectors.chunks_exact_mut(hog.dimensions()) {
+                hog.normalise(block);
+            }
+        }
+    }
+
+    /// The other part. It may overwrite what `out` has beyond the feature's dimensions.
+    #[inline(always)]
+    pub(super) fn read_raw<const L: usize>(
+        &self,
+        reader: &Reader,
+        sums: &impl Sums<L>,
+        (x, y): (usize, usize),
+        light: &Light<L>,
+        out: &mut [[f32; L]],
+    ) {
         let (descriptors, region, source) = (reader.descriptors(), self.region.at(x, y), self.source);
         match source {
             Source::Luma | Source::Rotated | Source::Blue | Source::Red | Source::Foreground => {
@@ -97,10 +122,13 @@ impl Feature {
             Source::Lbp => descriptors.lbp.read(sums.of_lbp(), region, out),
             Source::Covariance => descriptors.covariance.read(sums.of(source), region, out),
             _ => {
-                let (own, rest) = out.split_at_mut(descriptors.hog.dimensions());
-                descriptors.hog.read(sums.of(source), region, own);
+                descriptors.hog.read_raw(sums.of(source), region, out);
                 if let Some(partner) = source.partner() {
-                    descriptors.hog.read(sums.of(partner), region, rest);
+                    descriptors.hog.read_raw(
+                        sums.of(partner),
+                        region,
+                        &mut out[descriptors.hog.dimensions()..],
+                    );
                 }
             }
         }
@@ -132,7 +160,7 @@ impl Feature {
 #[inline(always)]
 fn layout<const L: usize>(table: View<'_, u32, L>, region: Region, light: &Light<L>, out: &mut [[f32; L]]) {
     let cuts = |part: usize, length: usize| (part * length / PARTS, (part + 1) * length / PARTS);
-    for (part, out) in out.iter_mut().enumerate() {
+    for (part, out) in out[..PARTS * PARTS].iter_mut().enumerate() {
         let ((x1, x2), (y1, y2)) = (cuts(part % PARTS, region.width()), cuts(part / PARTS, region.height()));
         *out = level(table, Region { x1, y1, x2, y2 }.at(region.x1, region.y1), light);
     }

@@ -1,9 +1,12 @@
 //! Selectors as a stage of a detector.
 
+use fearless_simd::Simd;
+
 use super::reader::{CELL, Light, Tables};
 use super::{Reader, Tallies, Voter};
 use crate::boxes::Scored;
 use crate::features::LANES;
+use crate::features::lanes::transpose;
 use crate::frame::{Channel, Frame};
 use crate::scan::{Classifier, Pose, Tile, Window};
 use crate::weak::Classifier::Scalar;
@@ -87,7 +90,7 @@ impl SelectorStage {
                 sum: 0,
             }));
         }
-        with_simd!(_ => self.vote(&tables, &mut candidates, rejects_early));
+        with_simd!(simd => self.vote(simd, &tables, &mut candidates, rejects_early));
         let scored = |candidate: &Candidate| Scored {
             rect: self
                 .window()
@@ -99,7 +102,7 @@ impl SelectorStage {
 
     /// Windows are read one by one, since they are scattered. Vectors are classified side by side.
     #[inline(always)]
-    fn vote(&self, tables: &Tables, candidates: &mut Vec<Candidate>, rejects_early: bool) {
+    fn vote<S: Simd>(&self, simd: S, tables: &Tables, candidates: &mut Vec<Candidate>, rejects_early: bool) {
         let (mut vector, mut vectors) = (Vec::new(), Vec::new());
         for (index, selector) in self.selectors.iter().enumerate() {
             let &Selector { voter: Voter { ref feature, ref classifier }, weight, floor } = selector;
@@ -115,16 +118,19 @@ impl SelectorStage {
                 let vote = signed(classifier.predict_lanes(&vector)[0]);
                 candidates.iter_mut().for_each(|candidate| candidate.sum += vote);
             } else {
-                vector.resize(feature.dimensions(&self.reader), [0.0]);
-                vectors.resize(vector.len(), [0.0; LANES]);
+                // A row for each window, with room for whole vectors.
+                let dimensions = feature.dimensions(&self.reader);
+                let pitch = dimensions.next_multiple_of(LANES) + LANES;
+                vector.resize(LANES * pitch, [0.0]);
+                vectors.resize(pitch - LANES, [0.0; LANES]);
                 for group in candidates.chunks_mut(LANES) {
-                    for (lane, candidate) in group.iter().enumerate() {
-                        feature.read(&self.reader, tables, candidate.corner(), &candidate.light, &mut vector);
-                        for (lanes, &[value]) in vectors.iter_mut().zip(&vector) {
-                            lanes[lane] = value;
-                        }
+                    for (candidate, row) in group.iter().zip(vector.chunks_exact_mut(pitch)) {
+                        feature.read_raw(&self.reader, tables, candidate.corner(), &candidate.light, row);
                     }
-                    for (candidate, is_object) in group.iter_mut().zip(classifier.predict_lanes(&vectors)) {
+                    transpose(simd, vector.as_flattened(), pitch, &mut vectors);
+                    let vectors = &mut vectors[..dimensions];
+                    feature.finish(&self.reader, vectors);
+                    for (candidate, is_object) in group.iter_mut().zip(classifier.predict_lanes(vectors)) {
                         candidate.sum += signed(is_object);
                     }
                 }

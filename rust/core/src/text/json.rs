@@ -21,16 +21,21 @@ type Parsed<T> = Result<T, JiterError>;
 
 /// `None` if the text is not JSON, or is nested over 200 deep.
 pub fn records<'a>(text: &'a str, numeric: &[String], labelled: &[String]) -> Option<Records<'a>> {
-    let labels = labelled.iter().map(|_| Labels::default()).collect();
-    let records = Records { list: None, starts: vec![], numbers: vec![], labels };
-    let json = Jiter::new(text.as_bytes()).with_allow_inf_nan();
-    let mut reader = Reader { text, json, numeric, labelled, records };
-    reader.document().ok().map(|()| reader.records)
+    let read = |bytes: &[u8]| {
+        let labels = labelled.iter().map(|_| Labels::default()).collect();
+        let records = Records { list: None, starts: vec![], numbers: vec![], labels };
+        let mut reader =
+            Reader { text, json: Jiter::new(bytes).with_allow_inf_nan(), numeric, labelled, records };
+        reader.document().ok().map(|()| reader.records)
+    };
+    // Python writes a file name that is not Unicode with lone surrogates, which the parser refuses. It only
+    // finds where strings are, so it may see other escapes of the same length.
+    read(text.as_bytes()).or_else(|| read(text.replace("\\ud", "\\u0").replace("\\uD", "\\u0").as_bytes()))
 }
 
 struct Reader<'a, 'k> {
     text: &'a str,
-    json: Jiter<'a>,
+    json: Jiter<'k>,
     numeric: &'k [String],
     labelled: &'k [String],
     records: Records<'a>,

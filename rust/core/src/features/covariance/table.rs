@@ -18,7 +18,7 @@ impl Covariance {
         ensure!(self.form != Form::Matrix, "a table gives Kluckner's vector or the sigma set, not a matrix");
         let (size, depth) = (image.whole(), first_channel(self.cues.count()));
         let (source, mut packed) = (Source::new(self.cues, image, size)?, vec![[0; 4]; size.width()]);
-        Table::accumulate(size, depth, step, &mut |y, columns| source.add_row(y, &mut packed, columns))
+        Table::accumulate(size, depth, step, false, &mut |y, columns| source.add_row(y, &mut packed, columns))
     }
 
     /// The length of what [`Self::read`] writes.
