@@ -80,16 +80,6 @@ def report_speed(data: Path, detectors: dict[str, qs.Detector], training: float,
     print(
         f"ISM training: {training:.0f} s of CPU = {training / unit:.0f} H, {peak_bytes / 1e9:.2f} GB at most"
     )
-    finders = {"OpenCV SIFT": cv2.SIFT.create().detect}
-    finders |= {name: getattr(qs.keypoints, name) for name in ("dog", "harris_laplace", "hessian_laplace")}
-    greys = [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) for frame in frames]
-    times = median_seconds(finders, greys)
-    for name, seconds in times.items():
-        speed, points = times["OpenCV SIFT"] / seconds, len(finders[name](greys[0]))
-        print(
-            f"{name:16}{seconds * 1000:6.1f} ms, {speed:4.1f} times as fast as SIFT, {points} points",
-            flush=True,
-        )
 
 
 def main() -> None:

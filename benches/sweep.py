@@ -4,6 +4,7 @@ A gap is quickspot's time over its goal, so above 1 is short of it. The goal is 
 that is longer, 1.5 times that of a floor: work that quickspot cannot avoid, such as decoding or a copy.
 """
 
+import compileall
 import os
 import re
 import time
@@ -61,6 +62,7 @@ def main() -> None:
     if not 1 <= min(arguments.cores) <= max(arguments.cores) <= (allowed := len(os.sched_getaffinity(0))):
         parser.error(f"--cores must be 1 to {allowed}, the cores that this process may use")
 
+    compileall.compile_dir(qs.__path__[0], quiet=1)  # as installing does
     start, rows = time.perf_counter(), []
     print(f"{qs.simd_level()}. Beside each rival is its time over quickspot's.\n{HEADER}")
     with nullcontext(arguments.inputs) if arguments.inputs else TemporaryDirectory() as folder:

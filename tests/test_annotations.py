@@ -120,6 +120,7 @@ def test_boxes_land_on_the_object_of_a_turned_photo(tmp_path, size, box):
     ("change", "message"),
     [
         (lambda d: d.pop("images"), "not COCO"),
+        (lambda d: d.pop("annotations"), "not COCO"),
         (lambda d: d.update(annotations={"a": 1}), "must be a list"),
         (lambda d: d["annotations"][0].update(bbox=[1, 2, 3]), "'bbox' must be four numbers"),
         (lambda d: d["annotations"][0].update(bbox=[1, 2, 3, float("nan")]), "'bbox' must be four numbers"),

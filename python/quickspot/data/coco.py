@@ -15,15 +15,16 @@ from .marks import in_order, stated_size
 from .records import BoxRecords, Id, bad_field, frame_number, identifier, records
 from .text import to_number
 
+WHAT = "COCO annotations, which have the keys 'images' and 'annotations'"
 IGNORE_KEYS = ("iscrowd", "ignore")
 NOT_SET = (None, 0, "0", "", "false")
 
 
 def read_coco(path: Path, source: Path | None, label: str | None) -> Dataset:
-    notes = BoxRecords(path, "annotations", (), ("image_id", "category_id", "segmentation", *IGNORE_KEYS))
+    notes = BoxRecords(path, WHAT, (), ("image_id", "category_id", "segmentation", *IGNORE_KEYS))
     document = notes.document
     if not isinstance(document, dict) or "images" not in document:
-        raise ValueError(f"{path} is not COCO annotations, which have the keys 'images' and 'annotations'")
+        raise ValueError(f"{path} is not {WHAT}")
     entries = records(path, document["images"], "images")
     label, category_id, is_wanted = _chosen_class(path, notes, label)
 

@@ -54,14 +54,17 @@ class BoxRecords:
     """COCO's annotations or results: the objects that a file lists, or that it has as "annotations".
 
     Only "bbox" and the `numeric` and `labelled` keys are read. `document` is the file without those objects.
+    `what` says what the file should be.
     """
 
-    def __init__(self, path: Path, name: str, numeric: Sequence[str], labelled: Sequence[str]) -> None:
+    def __init__(self, path: Path, what: str, numeric: Sequence[str], labelled: Sequence[str]) -> None:
         self._path, self._text = path, read_text(path)
         columns = parsing(self._text, lambda: _core.json_columns(self._text, [*numeric], [*labelled]))
         if columns is None:
             document = parsed_json(path, self._text)
-            records(path, document.get("annotations") if isinstance(document, dict) else document, name)
+            if isinstance(document, dict) and "annotations" not in document:
+                raise ValueError(f"{path} is not {what}")
+            records(path, document["annotations"] if isinstance(document, dict) else document, "the boxes")
             raise ValueError(f"{path} is nested too deeply, or has 'annotations' twice")
         rest, self._starts, numbers, labels = columns
         self.document = parsed_json(path, rest)

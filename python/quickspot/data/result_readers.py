@@ -80,7 +80,9 @@ def _read_csv(path: Path) -> Results:
 
 
 def _read_coco(path: Path) -> Results:
-    rows = BoxRecords(path, "results", (*SCORES, "frame"), ("source", "image_id", "category_id"))
+    rows = BoxRecords(
+        path, "COCO results, which are a list", (*SCORES, "frame"), ("source", "image_id", "category_id")
+    )
     xyxy, score = rows.boxes(), rows.numbers("score")
     confidence = _as_confidence(rows.numbers("confidence") if rows.all_have("confidence") else score)
     if rows.all_have("source") and rows.all_have("frame"):  # quickspot's own, whose ids only count the images
