@@ -19,6 +19,7 @@ pub mod scan;
 pub mod selectors;
 pub mod shape;
 pub mod simd;
+mod spare;
 pub mod text;
 pub mod threads;
 pub mod trees;

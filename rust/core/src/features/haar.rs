@@ -154,9 +154,9 @@ const ASKED_FOR: &str = "a table is read only if it was asked for";
 impl Tables {
     /// The tables of `bounds`, whose corner becomes their origin. Contrast needs the `squared` one.
     pub fn new(image: Pixels<'_>, bounds: Region, squared: bool, rotated: bool) -> Result<Self> {
-        let mut upright = Table::zeros(bounds, 1, 1)?;
-        let mut squared = squared.then(|| Table::zeros(bounds, 1, 1)).transpose()?;
-        let mut rotated = rotated.then(|| Table::zeros(bounds, 1, 1)).transpose()?;
+        let mut upright = Table::unfilled(bounds, 1, 1)?;
+        let mut squared = squared.then(|| Table::unfilled(bounds, 1, 1)).transpose()?;
+        let mut rotated = rotated.then(|| Table::unfilled(bounds, 1, 1)).transpose()?;
         let (squares, turned) =
             (squared.as_mut().map(Table::entries_mut), rotated.as_mut().map(Table::entries_mut));
         integral::fill(image, bounds, upright.entries_mut(), squares, turned);

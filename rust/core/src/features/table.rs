@@ -6,7 +6,7 @@
 use super::columns::{CHUNK, Columns, Sum};
 use super::lanes::{LANES, each};
 use super::{Region, checked_len};
-use crate::{Result, ensure};
+use crate::{Result, ensure, spare};
 
 #[derive(Clone, Copy, PartialEq)]
 struct Layout {
@@ -24,9 +24,15 @@ impl Layout {
 }
 
 /// One image's tensor, ordered by row, column and channel.
-pub struct Table<T> {
+pub struct Table<T: 'static> {
     sums: Vec<[T; 1]>,
     layout: Layout,
+}
+
+impl<T> Drop for Table<T> {
+    fn drop(&mut self) {
+        spare::keep(std::mem::take(&mut self.sums));
+    }
 }
 
 impl<T: Sum> Table<T> {
@@ -41,7 +47,9 @@ impl<T: Sum> Table<T> {
     ) -> Result<Self> {
         let (width, height) = (size.width(), size.height());
         checked_len::<T>("a row of the table", &[width, depth + CHUNK])?;
-        let Self { mut sums, layout } = Self::zeros(size, depth, step)?;
+        let mut table = Self::unfilled(size, depth, step)?;
+        let sums = &mut table.sums;
+        sums[..(width / step + 1) * depth].fill([T::default()]);
         let shared = if is_pooled { step } else { 1 };
         let mut columns = Columns::new(width.div_ceil(shared), depth);
         for y in 1..=height {
@@ -51,16 +59,25 @@ impl<T: Sum> Table<T> {
                 columns.integrate(step / shared, width / shared, row);
             }
         }
-        Ok(Self { sums, layout })
+        Ok(table)
     }
 
     pub(crate) fn zeros(size: Region, depth: usize, step: usize) -> Result<Self> {
+        let mut table = Self::unfilled(size, depth, step)?;
+        table.sums.fill([T::default()]);
+        Ok(table)
+    }
+
+    /// Its entries are whatever their memory last held.
+    pub(super) fn unfilled(size: Region, depth: usize, step: usize) -> Result<Self> {
         ensure!(step.is_power_of_two() && step <= 64, "step must be a power of two up to 64, not {step}");
         size.require("a table", 1, 1)?;
         let (width, height) = (size.width(), size.height());
         let len = checked_len::<T>("the table", &[height / step + 1, width / step + 1, depth])?;
         let layout = Layout { width, height, depth, shift: step.ilog2() };
-        Ok(Self { sums: vec![[T::default()]; len + CHUNK], layout })
+        let mut sums = spare::take(len + CHUNK);
+        sums.resize(len + CHUNK, [T::default()]);
+        Ok(Self { sums, layout })
     }
 
     pub fn byte_count(&self) -> usize {

@@ -1,18 +1,13 @@
 //! A grey image in floats, with Gaussian blur and bilinear sampling. Its border repeats for ever.
 
-use std::cell::RefCell;
-
 use fearless_simd::{f32x16, prelude::*};
 
 use crate::frame::{Channel, Frame};
-use crate::{Result, ensure, threads, with_simd};
+use crate::{Result, ensure, spare, threads, with_simd};
 
 const BAND_ROWS: usize = 64;
 /// A scale space takes about 40 bytes a pixel.
 const MAX_PIXELS: f32 = 5e7;
-/// The values in the smallest buffer worth keeping, and in all that a thread keeps (32 MB).
-const LEAST_SPARE: usize = 1 << 13;
-const MOST_SPARE: usize = 1 << 23;
 
 #[derive(Default)]
 pub struct Plane {
@@ -45,36 +40,16 @@ impl Area {
     }
 }
 
-thread_local! {
-    /// The buffers of dropped planes. Fresh memory from the system costs about as much as blurring it.
-    static SPARE: RefCell<Vec<Vec<f32>>> = const { RefCell::new(Vec::new()) };
-}
-
 impl Drop for Plane {
     fn drop(&mut self) {
-        let data = std::mem::take(&mut self.data);
-        if (LEAST_SPARE..MOST_SPARE / 4).contains(&data.capacity()) {
-            // A thread that is ending has no use for it.
-            let _ = SPARE.try_with(|spare| {
-                let mut spare = spare.borrow_mut();
-                spare.push(data);
-                while spare.iter().map(Vec::capacity).sum::<usize>() > MOST_SPARE {
-                    spare.remove(0);
-                }
-            });
-        }
+        spare::keep(std::mem::take(&mut self.data));
     }
 }
 
 impl Plane {
     /// A plane with no values yet, and room for all of them.
     pub fn empty(width: usize, height: usize) -> Self {
-        let length = width * height;
-        let data = SPARE.with_borrow_mut(|spare| {
-            let fitting = spare.iter().rposition(|data| (length..2 * length).contains(&data.capacity()));
-            fitting.map(|index| spare.remove(index))
-        });
-        let mut data = data.unwrap_or_else(|| Vec::with_capacity(length));
+        let mut data = spare::take(width * height);
         data.clear();
         Self { data, width, height }
     }
