@@ -8,15 +8,15 @@ own border.
 """
 
 from .covariances import covariance
-from .orientations import BlockNorm, hog, hog_of_field, imh, mbh
-from .patterns import LbpMapping, lbp, lbp_histogram
-from .sums import HaarKind, Integrals, haar, integral, integrals, region_sums
+from .orientations import BlockNorm as BlockNorm
+from .orientations import hog, hog_of_field, imh, mbh
+from .patterns import LbpMapping as LbpMapping
+from .patterns import lbp, lbp_histogram
+from .sums import HaarKind as HaarKind
+from .sums import Integrals, haar, integral, integrals, region_sums
 
 __all__ = [
-    "BlockNorm",
-    "HaarKind",
     "Integrals",
-    "LbpMapping",
     "covariance",
     "haar",
     "hog",
