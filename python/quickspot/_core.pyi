@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -77,7 +79,14 @@ class Stage:
     ) -> None: ...
 
 class Member:
-    def __init__(self, stages: list[Stage], heights: tuple[float, float], levels_per_octave: int) -> None: ...
+    def __init__(
+        self,
+        stages: list[Stage],
+        heights: tuple[float, float],
+        levels_per_octave: int,
+        lead: float | None,
+        size_bias: float,
+    ) -> None: ...
 
 class Model:
     def __init__(self, members: list[Member], suppression: Suppression) -> None: ...
@@ -109,8 +118,19 @@ class Watch:
 class Background:
     def advance(self, image: NDArray[np.uint8], objects: NDArray[np.float32]) -> NDArray[np.uint8]: ...
 
+class Tracker:
+    def __init__(self, lines: Sequence[tuple[float, float, float, float]], sure: float) -> None: ...
+    def advance(
+        self, xyxy: NDArray[np.float32], confidence: NDArray[np.float32], seconds: float
+    ) -> list[tuple[int, bool, float]]: ...
+    def cut(self) -> None: ...
+    def finish(self) -> list[tuple[int, bool, float]]: ...
+    def objects(self) -> list[tuple[int, list[float], bool]]: ...
+
 BLOCK_FEATURES: int
 MAX_LEAF: int
+SCAN_DEPTH: int
+TALL_OBJECT: float
 TREES_PER_CHECK: int
 
 class Sampler:
@@ -134,6 +154,7 @@ class Pool:
     ) -> None: ...
     def grow(self, weights: NDArray[np.int32], offers: NDArray[np.uint32]) -> NDArray[np.int32]: ...
 
+def plane_counts(family: str) -> tuple[int, int]: ...
 def route(samples: NDArray[np.uint8], tree: NDArray[np.int32], count: int) -> NDArray[np.int8]: ...
 
 SELECTOR_CELL: int

@@ -32,16 +32,6 @@ __all__ = [
     "hessian_laplace",
 ]
 
-__all__ = [
-    "Keypoints",
-    "ScaleSpace",
-    "chamfer_distances",
-    "dog",
-    "harris",
-    "harris_laplace",
-    "hessian_laplace",
-]
-
 Floats = NDArray[np.float32]
 
 DETECTORS = ("harris", "dog", "harris-laplace", "hessian-laplace")

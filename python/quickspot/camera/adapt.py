@@ -1,11 +1,10 @@
 """Adapting a detector to one fixed camera."""
 
-import os
 from dataclasses import replace
 
 from ..data.frame_range import FrameRange
 from ..data.paths import PathLike
-from ..data.sources import Source, is_live
+from ..data.sources import Source, check_source, is_live
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel
@@ -47,10 +46,11 @@ def adapt(
     from ..training.scenes import Scenes
     from .calibration_file import read_calibration
     from .correction import SETTINGS, with_correction, without_correction
-    from .footage import backgrounds, frame_size, sample_dataset, sample_source
+    from .footage import backgrounds, frame_size, sample_dataset
     from .haste import hastened
     from .new_ground import on_new_ground
     from .self_labelling import sightings, usual_score
+    from .stretches import sample_recording
     from .viewing import camera_for, for_frames_of, read_region
 
     if not isinstance(detector, Detector):
@@ -61,8 +61,7 @@ def adapt(
     selectors = selectors_of(base)
     if negatives_only and not selectors:
         raise ValueError("negatives_only is for selectors, and this detector has trees")
-    if not isinstance(source, str | int | os.PathLike):
-        raise TypeError(f"source must be a path, a camera number or a URL, not {type(source).__name__}")
+    check_source(source)
     if annotations is None and label is not None:
         raise ValueError("label picks a class of the annotations, and there are none")
     if annotations is not None and is_live(source):
@@ -73,7 +72,7 @@ def adapt(
     lens = None if calibration is None else read_calibration(calibration)
     flow = detector.camera.flow if detector.camera else None
     if annotations is None:
-        footage = sample_source(source, frames, report, flow)
+        footage = sample_recording(source, frames, report, flow)
     else:
         footage = sample_dataset(
             read_dataset(annotations, source=str(source), label=label, frames=frames), report, flow

@@ -3,7 +3,8 @@ length, and seeking lands on the wrong frame in many of them."""
 
 import os
 from collections.abc import Container, Generator
-from typing import TYPE_CHECKING, Self, cast
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 from ..background import interruptibly
 from ..images import Image, check_size
@@ -17,6 +18,8 @@ FFMPEG_SILENCE = ("OPENCV_FFMPEG_LOGLEVEL", "-8")
 FALLBACK_FPS = 25.0
 # A live stream states a frame count under 1, or a placeholder above this.
 MOST_STATED_FRAMES = 1 << 28
+# A file is searched for so many frames past a damaged one. At its end, a try takes under a microsecond.
+MOST_LOST = 20_000
 
 
 class CutOff(ValueError):
@@ -24,17 +27,18 @@ class CutOff(ValueError):
 
 
 class Video:
-    """An open video, to be read once from its start inside a `with` block."""
+    """An open video, to be read once, in order, inside a `with` block."""
 
-    def __init__(self, capture: "cv2.VideoCapture", name: str) -> None:
+    def __init__(self, capture: "cv2.VideoCapture", name: str, is_file: bool = False) -> None:
         from ..opencv import cv2
 
-        check_size(
-            name, int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        )
+        self.size = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        check_size(name, *self.size)
         self._capture = capture
         self.name = name
-        self.decoded = 0
+        # `decoded` includes the frames that were `lost` to damage, so that later ones keep their places.
+        self.decoded = self.lost = 0
+        self._is_file = is_file
         self.has_ended = False
         self._is_ahead = False
 
@@ -53,7 +57,7 @@ class Video:
             raise ValueError(
                 f"{name or path} cannot be decoded: it is damaged, or neither an image nor a video"
             )
-        return cls(capture, name or str(path))
+        return cls(capture, name or str(path), is_file=True)
 
     @classmethod
     def from_camera(cls, number: int) -> Self:
@@ -113,9 +117,16 @@ class Video:
         self._is_ahead, image = self._capture.read()
         return image.tobytes() if self._is_ahead else None
 
+    def jump_to(self, number: int) -> None:
+        """For sampling only: it may land on a frame nearby, which `read` then gives this number."""
+        from ..opencv import cv2
+
+        if number and self._capture.set(cv2.CAP_PROP_POS_FRAMES, number):
+            self.decoded = number
+
     def read(self, wanted: Container[int], stop: int) -> Generator[tuple[int, Image] | None, None, None]:
         """For each frame before `stop`: its number and pixels if it is wanted, else None."""
-        while self.decoded < stop and (self._is_ahead or self._capture.grab()):
+        while self.decoded < stop and (self._is_ahead or self._capture.grab() or self._gets_past_damage()):
             self._is_ahead = False
             number = self.decoded
             self.decoded += 1
@@ -129,3 +140,30 @@ class Video:
         self.has_ended = self.decoded < stop
         if stop and not self.decoded:
             raise ValueError(f"{self.name} has no frame that can be decoded")
+        self.check_undamaged()
+
+    def check_undamaged(self) -> None:
+        if self.lost:
+            raise ValueError(f"{self.name} is damaged: about {self.lost} of its frames cannot be decoded")
+
+    def _gets_past_damage(self) -> bool:
+        """OpenCV fails in the same way for a bad frame as at the end."""
+        left = (self.stated_length or 0) - self.decoded if self._is_file else 0
+        lost = next((tries for tries in range(1, min(left, MOST_LOST)) if self._capture.grab()), 0)
+        self.decoded, self.lost = self.decoded + lost, self.lost + lost
+        return lost > 0
+
+
+class Stated(NamedTuple):
+    """What a video file claims. `length` is 0 if it does not say, and `area` is a frame's, in pixels."""
+
+    length: int = 0
+    fps: float = FALLBACK_FPS
+    area: int = 0
+
+
+def stated(path: PathLike) -> Stated:
+    """For planning: damage is reported when the frames are read."""
+    with suppress(OSError, ValueError), Video.from_file(path) as video:
+        return Stated(video.stated_length or 0, video.fps, video.size[0] * video.size[1])
+    return Stated()
