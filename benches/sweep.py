@@ -22,7 +22,16 @@ from swept.measuring import Row, measure
 
 # Records and switches, which do no work of their own.
 IDLE = {"Comparison", "Evaluation", "Frame", "Inspection", "LabelledImage", "Scoring", "features.Integrals"}
-IDLE |= {"keypoints.Keypoints", "__version__", "set_thread_count", "simd_level", "thread_count"}
+IDLE |= {
+    "Count",
+    "Counts",
+    "Gap",
+    "keypoints.Keypoints",
+    "__version__",
+    "set_thread_count",
+    "simd_level",
+    "thread_count",
+}
 HEADER = f"{'':62}{'cores':>5}{'ms':>11}{'MB':>6}{'Ctrl-C':>7}{'gap':>6}  beside"
 
 

@@ -7,5 +7,5 @@ from .case import CASES
 __all__ = ["CASES"]
 
 # Training comes before detecting, which uses its models.
-for name in ("kernels", "training", "detecting", "files", "reports", "commands"):
+for name in ("kernels", "training", "detecting", "files", "reports", "commands", "fixed_cameras"):
     import_module(f".{name}", __name__)

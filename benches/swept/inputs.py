@@ -41,12 +41,15 @@ LARGE_GREY, EMPTY = LARGE._replace(colour=False), MEDIUM._replace(crowded=False)
 class Clip(NamedTuple):
     picture: Picture
     length: int
+    scene: str = "stadtmitte/img1"
 
     def __str__(self) -> str:
         return f"{self.length} frames of {self.picture}"
 
 
 SHORT_CLIP, LARGE_CLIP = Clip(Picture(320, 240), 170), Clip(Picture(1920, 1080), 40)
+TRAFFIC = Clip(Picture(1280, 720), 300, "highway/video.mp4")
+SMALL_TRAFFIC = TRAFFIC._replace(picture=Picture(480, 360))
 
 
 class Photos(NamedTuple):
@@ -104,11 +107,11 @@ class Inputs:
         return self.made(f"{picture}.jpg", lambda path: cv2.imwrite(str(path), self.picture(picture)))
 
     def clip(self, clip: Clip) -> Path:
-        """A fixed camera's view of a crowd, stretched to size."""
+        """A fixed camera's view, of a crowd by default, stretched to size."""
 
         def write(path: Path) -> None:
             writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 25, clip.picture[:2])
-            for frame in qs.read_frames(self.data / "stadtmitte/img1", slice(clip.length)):
+            for frame in qs.read_frames(self.data / clip.scene, slice(clip.length)):
                 writer.write(cv2.resize(frame.image, clip.picture[:2]))
             writer.release()
 

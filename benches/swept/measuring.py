@@ -20,7 +20,7 @@ from .case import Contest, Job
 
 PEER_SHARE, FLOOR_ALLOWANCE = 0.5, 1.5
 # A job that takes longer is timed once, and any other at least twice.
-LONG_SECONDS = 0.5
+LONG_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
