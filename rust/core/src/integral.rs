@@ -7,14 +7,16 @@
 //! No entry overflows up to [`MAX_PIXELS`]. Beyond it the 32-bit entries wrap, which still leaves the
 //! sum of any rectangle of at most that many pixels exact.
 
-use fearless_simd::{prelude::*, u16x16, u32x16, u64x8};
+use fearless_simd::{prelude::*, u8x32, u16x16, u32x16, u64x4, u64x8};
 
+use crate::features::{Pixels, Region};
 use crate::{Result, ensure, with_simd};
 
 /// The most white pixels whose sum fits 32 bits: a little over 4096x4096.
 pub const MAX_PIXELS: usize = (u32::MAX / 255) as usize;
 
 /// Refuses an image or region (`what`) whose sum might not fit 32 bits.
+#[inline(always)]
 pub fn check_size(what: &str, width: usize, height: usize) -> Result<()> {
     ensure!(
         width * height <= MAX_PIXELS,
@@ -23,33 +25,37 @@ pub fn check_size(what: &str, width: usize, height: usize) -> Result<()> {
     Ok(())
 }
 
-pub fn upright(grey: &[u8], width: usize, sums: &mut [u32]) {
+/// The upright table of `region`, and any of the others.
+pub fn fill(
+    image: Pixels<'_>,
+    region: Region,
+    sums: &mut [u32],
+    mut squares: Option<&mut [u64]>,
+    mut rotated: Option<&mut [u32]>,
+) {
+    let (width, height) = (region.width(), region.height());
     sums[..=width].fill(0);
-    with_simd!(simd => for (y, pixels) in grey.chunks_exact(width).enumerate() {
-        let (above, row) = row_pair(sums, width, y);
-        upright_row(simd, pixels, above, row);
-    });
-}
-
-pub fn all(grey: &[u8], width: usize, sums: &mut [u32], squares: &mut [u64], rotated: &mut [u32]) {
-    sums[..=width].fill(0);
-    squares[..=width].fill(0);
-    rotated[..=width].fill(0);
+    squares.iter_mut().for_each(|squares| squares[..=width].fill(0));
+    rotated.iter_mut().for_each(|rotated| rotated[..=width].fill(0));
     // A triangle is all that lies left of its right side, less all that lies left of its left side.
     // Each is a sum of row prefixes along a diagonal, kept in one slot for the whole diagonal.
-    let height = grey.len() / width;
-    let (mut rising, mut falling) = (vec![0u32; width + height], vec![0u32; width + height]);
-    with_simd!(simd => for (y, pixels) in grey.chunks_exact(width).enumerate() {
-        let (above, row) = row_pair(squares, width, y);
-        squared_row(simd, pixels, above, row);
+    let diagonals = if rotated.is_some() { width + height } else { 0 };
+    let (mut rising, mut falling, mut grey) = (vec![0u32; diagonals], vec![0u32; diagonals], vec![]);
+    with_simd!(simd => for y in 0..height {
+        let pixels = image.grey_row(simd, region, y, &mut grey);
+        if let Some(squares) = &mut squares {
+            let (above, row) = row_pair(squares, width, y);
+            squared_row(simd, pixels, above, row);
+        }
         let (above, row) = row_pair(sums, width, y);
         upright_row(simd, pixels, above, row);
-
-        let rotated = row_pair(rotated, width, y).1;
-        rising[y + width] = above[width];
-        rotated[0] = rising[y];
-        let (right, left) = (&mut rising[y + 1..][..width], &mut falling[height - y..][..width]);
-        rotated_row(above, row, right, left, &mut rotated[1..]);
+        if let Some(rotated) = &mut rotated {
+            let rotated = row_pair(rotated, width, y).1;
+            rising[y + width] = above[width];
+            rotated[0] = rising[y];
+            let (right, left) = (&mut rising[y + 1..][..width], &mut falling[height - y..][..width]);
+            rotated_row(above, row, right, left, &mut rotated[1..]);
+        }
     });
 }
 
@@ -68,6 +74,17 @@ fn running_sums<S: Simd, V: SimdInt<S, Element: From<u8>>>(mut values: V) -> V {
     values + values.shift_elements_right::<8>(0.into())
 }
 
+/// Likewise, with only one step that crosses the middle, since that is slow with AVX2.
+#[inline(always)]
+fn short_running_sums<S: Simd>(simd: S, mut values: u16x16<S>) -> u16x16<S> {
+    values += u16x16::from_bytes((u64x4::from_bytes(values.to_bytes()) << 16).to_bytes());
+    values += u16x16::from_bytes((u64x4::from_bytes(values.to_bytes()) << 32).to_bytes());
+    let fourth = values.swizzle_dyn_within_blocks(u8x32::from_fn(simd, |byte| 6 + byte as u8 % 2));
+    values += fourth & u16x16::from_fn(simd, |lane| if lane % 8 < 4 { 0 } else { u16::MAX });
+    let eighth = values.swizzle_dyn_within_blocks(u8x32::from_fn(simd, |byte| 14 + byte as u8 % 2));
+    values + eighth.shift_elements_right::<8>(0)
+}
+
 #[inline(always)]
 fn upright_row<S: Simd>(simd: S, pixels: &[u8], above: &[u32], row: &mut [u32]) {
     row[0] = 0;
@@ -75,7 +92,7 @@ fn upright_row<S: Simd>(simd: S, pixels: &[u8], above: &[u32], row: &mut [u32]) 
     let (row, last) = row[1..].as_chunks_mut();
     let mut before = u32x16::splat(simd, 0);
     for ((pixels, above), row) in pixels.iter().zip(above).zip(row) {
-        let (low, high) = running_sums(u16x16::from_fn(simd, |lane| pixels[lane].into())).widen();
+        let (low, high) = short_running_sums(simd, u16x16::from_fn(simd, |lane| pixels[lane].into())).widen();
         let sums = low.combine(high);
         (sums + before + u32x16::load_array_ref(simd, above)).store_array(row);
         before += sums[15];

@@ -6,7 +6,7 @@
 use super::columns::{CHUNK, Columns, Sum};
 use super::lanes::{LANES, each};
 use super::{Region, checked_len};
-use crate::{Result, ensure};
+use crate::{Result, ensure, spare};
 
 #[derive(Clone, Copy, PartialEq)]
 struct Layout {
@@ -24,40 +24,60 @@ impl Layout {
 }
 
 /// One image's tensor, ordered by row, column and channel.
-pub struct Table<T> {
+pub struct Table<T: 'static> {
     sums: Vec<[T; 1]>,
     layout: Layout,
 }
 
+impl<T> Drop for Table<T> {
+    fn drop(&mut self) {
+        spare::keep(std::mem::take(&mut self.sums));
+    }
+}
+
 impl<T: Sum> Table<T> {
-    /// `add_row` adds the channels of each pixel in a row to that pixel's column.
+    /// `add_row` adds the channels of each pixel in a row to that pixel's column. With `is_pooled`, `step`
+    /// pixels share a column.
     pub(super) fn accumulate(
         size: Region,
         depth: usize,
         step: usize,
+        is_pooled: bool,
         add_row: &mut dyn FnMut(usize, &mut Columns<T>),
     ) -> Result<Self> {
+        let (width, height) = (size.width(), size.height());
+        checked_len::<T>("a row of the table", &[width, depth + CHUNK])?;
+        let mut table = Self::unfilled(size, depth, step)?;
+        let sums = &mut table.sums;
+        sums[..(width / step + 1) * depth].fill([T::default()]);
+        let shared = if is_pooled { step } else { 1 };
+        let mut columns = Columns::new(width.div_ceil(shared), depth);
+        for y in 1..=height {
+            add_row(y - 1, &mut columns);
+            if y % step == 0 {
+                let row = sums[y / step * (width / step + 1) * depth..].as_flattened_mut();
+                columns.integrate(step / shared, width / shared, row);
+            }
+        }
+        Ok(table)
+    }
+
+    pub(crate) fn zeros(size: Region, depth: usize, step: usize) -> Result<Self> {
+        let mut table = Self::unfilled(size, depth, step)?;
+        table.sums.fill([T::default()]);
+        Ok(table)
+    }
+
+    /// Its entries are whatever their memory last held.
+    pub(super) fn unfilled(size: Region, depth: usize, step: usize) -> Result<Self> {
         ensure!(step.is_power_of_two() && step <= 64, "step must be a power of two up to 64, not {step}");
         size.require("a table", 1, 1)?;
         let (width, height) = (size.width(), size.height());
         let len = checked_len::<T>("the table", &[height / step + 1, width / step + 1, depth])?;
-        checked_len::<T>("a row of the table", &[width, depth + CHUNK])?;
-        let mut sums = vec![[T::default()]; len + CHUNK];
-        let mut columns = Columns::new(width, depth);
-        for y in 1..=height {
-            add_row(y - 1, &mut columns);
-            if y % step == 0 {
-                columns.integrate(step, sums[y / step * (width / step + 1) * depth..].as_flattened_mut());
-            }
-        }
-        Ok(Self { sums, layout: Layout { width, height, depth, shift: step.ilog2() } })
-    }
-
-    /// A table of one channel, as [`crate::integral`] fills them.
-    pub(super) fn zeros(size: Region) -> Result<Self> {
-        let (width, height) = (size.width(), size.height());
-        let sums = vec![[T::default()]; checked_len::<T>("the table", &[height + 1, width + 1])?];
-        Ok(Self { sums, layout: Layout { width, height, depth: 1, shift: 0 } })
+        let layout = Layout { width, height, depth, shift: step.ilog2() };
+        let mut sums = spare::take(len + CHUNK);
+        sums.resize(len + CHUNK, [T::default()]);
+        Ok(Self { sums, layout })
     }
 
     pub fn byte_count(&self) -> usize {
@@ -135,30 +155,6 @@ impl<T: Sum, const L: usize> View<'_, T, L> {
     }
 
     #[inline(always)]
-    pub fn step(&self) -> usize {
-        1 << self.layout.shift
-    }
-
-    /// Refuses a region that is empty, outside the table, off its lattice or over `max_side` long.
-    pub(super) fn check(&self, region: Region, max_side: usize) -> Result<()> {
-        let (Layout { width, height, .. }, step) = (self.layout, self.step());
-        region.require("a table", step, step)?;
-        ensure!(
-            region.x2 <= width && region.y2 <= height,
-            "region {region} reaches outside the {width}x{height} table"
-        );
-        ensure!(
-            (region.x1 | region.y1 | region.x2 | region.y2).is_multiple_of(step),
-            "region {region} must have its corners on multiples of {step}"
-        );
-        ensure!(
-            region.width().max(region.height()) <= max_side,
-            "region {region} is too large: this table sums up to {max_side}x{max_side}"
-        );
-        Ok(())
-    }
-
-    #[inline(always)]
     fn corner(&self, x: usize, y: usize, depth: usize) -> &[[T; L]] {
         let Layout { width, shift, .. } = self.layout;
         &self.sums[((y >> shift) * ((width >> shift) + 1) + (x >> shift)) * self.pitch..][..depth]
@@ -172,6 +168,22 @@ impl<T: Sum, const L: usize> View<'_, T, L> {
         };
         let (a, b, c, d) = (at(0), at(1), at(2), at(3));
         each(|l| a[l].wrapping_add(&d[l]).wrapping_sub(&b[l]).wrapping_sub(&c[l]))
+    }
+
+    /// As [`Self::sums`], into the start of `out`. If there is room, it goes on to a whole vector.
+    #[inline(always)]
+    pub(super) fn histogram(&self, region: Region, out: &mut [[f32; L]], convert: impl Fn(T) -> f32) {
+        let (Region { x1, y1, x2, y2 }, padded) = (region, self.depth().next_multiple_of(CHUNK));
+        if L > 1 || out.len() < padded {
+            return self.sums(region, &mut out[..self.depth()], convert);
+        }
+        let chunks = |x: usize, y: usize| self.corner(x, y, padded).as_flattened().as_chunks::<CHUNK>().0;
+        let (a, b, c, d) = (chunks(x1, y1), chunks(x2, y1), chunks(x1, y2), chunks(x2, y2));
+        for (at, slots) in out[..padded].as_flattened_mut().as_chunks_mut::<CHUNK>().0.iter_mut().enumerate()
+        {
+            let (a, b, c, d) = (a[at], b[at], c[at], d[at]);
+            *slots = each(|l| convert(a[l].wrapping_add(&d[l]).wrapping_sub(&b[l]).wrapping_sub(&c[l])));
+        }
     }
 
     /// Each channel's sum over `region`, converted. `out` has one entry a channel.

@@ -5,6 +5,7 @@
 
 use std::str::FromStr;
 
+use super::plane::gaussian;
 use super::scale_space::{LEVELS_PER_OCTAVE, next_level, sigma_of};
 use super::{Plane, ScaleSpace};
 use crate::{Error, Result, ensure, with_simd};
@@ -95,6 +96,11 @@ pub fn find(space: &ScaleSpace, search: Search, sigmas: [f32; 2]) -> Result<Vec<
     Ok(points)
 }
 
+/// Harris corners at one scale, from no more of the scale space than they need.
+pub fn corners(image: Plane, threshold: f32, sigma: f32) -> Result<Vec<Keypoint>> {
+    find(&ScaleSpace::below(image, sigma)?, Search::new(Detector::Harris, threshold, 0.0)?, [sigma; 2])
+}
+
 /// The 3x3 pixels around one, row by row.
 #[derive(Clone, Copy)]
 struct Around([f32; 9]);
@@ -102,12 +108,21 @@ struct Around([f32; 9]);
 impl Around {
     #[inline(always)]
     fn of(plane: &Plane, x: usize, y: usize) -> Self {
-        Self(std::array::from_fn(|i| plane.data[(y + i / 3 - 1) * plane.width + x + i % 3 - 1]))
+        let [a, b, c] =
+            [&plane.row(y - 1)[x - 1..x + 2], &plane.row(y)[x - 1..x + 2], &plane.row(y + 1)[x - 1..x + 2]];
+        Self([a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1], c[2]])
     }
 
     #[inline(always)]
-    fn gradient(self) -> [f32; 2] {
-        [0.5 * (self.0[5] - self.0[3]), 0.5 * (self.0[7] - self.0[1])]
+    fn times(mut self, factor: f32) -> Self {
+        self.0.iter_mut().for_each(|value| *value *= factor);
+        self
+    }
+
+    #[inline(always)]
+    fn slope_product<const FIRST: usize, const SECOND: usize>(self) -> f32 {
+        let gradient = [0.5 * (self.0[5] - self.0[3]), 0.5 * (self.0[7] - self.0[1])];
+        gradient[FIRST] * gradient[SECOND]
     }
 
     /// The trace and the determinant of the Hessian.
@@ -181,14 +196,35 @@ fn places(plane: &Plane, test: impl Fn(Around) -> bool + Copy) -> Vec<(usize, us
 
 /// Derivatives come from the level below, and their products are averaged at the scale of `level`.
 fn cornerness(levels: &[Plane], level: usize) -> Result<Plane> {
-    let (source, sigma) = (&levels[level - 1], sigma_of(level as f32));
-    let mut xx = map_plane(source, |around| around.gradient()[0] * around.gradient()[0])?.blurred(sigma)?;
-    let yy = map_plane(source, |around| around.gradient()[1] * around.gradient()[1])?.blurred(sigma)?;
-    let xy = map_plane(source, |around| around.gradient()[0] * around.gradient()[1])?.blurred(sigma)?;
-    for ((xx, yy), xy) in xx.data.iter_mut().zip(&yy.data).zip(&xy.data) {
-        *xx = *xx * yy - xy * xy - HARRIS_K * (*xx + yy) * (*xx + yy);
-    }
-    Ok(xx)
+    let (source, taps) = (&levels[level - 1], gaussian(sigma_of(level as f32)));
+    let (width, radius) = (source.width, taps.len() - 1);
+    // A band at a time, so that the products stay in the cache.
+    source.in_bands(|top, xx| {
+        let rows = top.saturating_sub(radius)..(top + xx.len() / width + radius).min(source.height);
+        let blank = |height: usize| {
+            let mut plane = Plane::empty(width, height);
+            plane.data.resize(width * height, 0.0);
+            plane
+        };
+        let (mut products, mut yy, mut xy) =
+            (blank(rows.len()), blank(xx.len() / width), blank(xx.len() / width));
+        with_simd!(simd => {
+            for (pair, blurred) in [&mut *xx, &mut yy.data, &mut xy.data].into_iter().enumerate() {
+                for (y, row) in rows.clone().zip(products.data.chunks_exact_mut(width)) {
+                    match pair {
+                        _ if y == 0 || y == source.height - 1 => {}
+                        0 => map_row(source, y, row, Around::slope_product::<0, 0>),
+                        1 => map_row(source, y, row, Around::slope_product::<1, 1>),
+                        _ => map_row(source, y, row, Around::slope_product::<0, 1>),
+                    }
+                }
+                products.blur_band(simd, &taps, top - rows.start, blurred);
+            }
+            for ((xx, yy), xy) in xx.iter_mut().zip(&yy.data).zip(&xy.data) {
+                *xx = *xx * yy - xy * xy - HARRIS_K * (*xx + yy) * (*xx + yy);
+            }
+        });
+    })
 }
 
 fn maxima(levels: &[Plane], level: usize, search: Search) -> Result<Vec<Keypoint>> {
@@ -232,8 +268,8 @@ fn extrema(differences: &[Plane], level: usize, threshold: f32) -> Vec<Keypoint>
     let floor = threshold / gain;
     let point = |(x, y): (usize, usize)| {
         let sign = differences[1].row(y)[x].signum();
-        let [below, at, above] =
-            [0, 1, 2].map(|i| Around(Around::of(&differences[i], x, y).0.map(|v| v * sign)));
+        let around = |index: usize| Around::of(&differences[index], x, y).times(sign);
+        let (below, at, above) = (around(0), around(1), around(2));
         let (trace, determinant) = at.curvature();
         let is_round =
             trace * trace * MAX_CURVATURE_RATIO < (MAX_CURVATURE_RATIO + 1.0).powi(2) * determinant;
@@ -241,6 +277,6 @@ fn extrema(differences: &[Plane], level: usize, threshold: f32) -> Vec<Keypoint>
         (is_round && below.0.iter().chain(&above.0).all(|&other| other < at.0[4]))
             .then(|| at.point(x, y, level as f32 + 0.5 + shift, gain * at.0[4]))
     };
-    let is_extreme = |around: Around| around.is_peak(floor) | Around(around.0.map(|v| -v)).is_peak(floor);
+    let is_extreme = |around: Around| around.is_peak(floor) | around.times(-1.0).is_peak(floor);
     places(&differences[1], is_extreme).into_iter().filter_map(point).collect()
 }

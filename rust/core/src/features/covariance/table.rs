@@ -18,18 +18,12 @@ impl Covariance {
         ensure!(self.form != Form::Matrix, "a table gives Kluckner's vector or the sigma set, not a matrix");
         let (size, depth) = (image.whole(), first_channel(self.cues.count()));
         let (source, mut packed) = (Source::new(self.cues, image, size)?, vec![[0; 4]; size.width()]);
-        Table::accumulate(size, depth, step, &mut |y, columns| source.add_row(y, &mut packed, columns))
+        Table::accumulate(size, depth, step, false, &mut |y, columns| source.add_row(y, &mut packed, columns))
     }
 
     /// The length of what [`Self::read`] writes.
     pub fn dimensions(&self) -> usize {
         first_channel(self.cues.count()) - if self.form == Form::Kluckner { 0 } else { self.cues.count() - 2 }
-    }
-
-    pub fn check<const L: usize>(&self, table: View<'_, u32, L>, region: Region) -> Result<()> {
-        // The sum of squares must fit 32 bits, and second derivatives reach 510.
-        table.check(region, if self.cues == Cues::Tuzel { 128 } else { 256 })?;
-        region.require("a covariance table", 2, 2)
     }
 
     #[inline(always)]
