@@ -38,7 +38,7 @@ def person(data: Path) -> qs.Detector:
         min_height=50, judges=2, positives=16_000, negatives=24_000, held_out=0.25, refit=True
     )
     # Relit copies help with large people in photos, and cost accuracy on small ones in video.
-    large = qs.train(dataset, replace(thorough, cell=4, relight=2)).record
+    large = qs.train(dataset, replace(thorough, cell=4, relight=2, screen=True)).record
     small = qs.train(dataset, replace(thorough, cell=2, trees=1024)).record
     upper = with_shortcut(steadied(large.model.members[0]), NEVER_SURE)
     members = (

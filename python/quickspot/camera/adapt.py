@@ -98,7 +98,7 @@ def adapt(
         scenes = replace(
             scenes, items=[seen[scene.image].labelled(scene, camera.plane) for scene in scenes.items]
         )
-    model = replace(base, camera=camera)
+    model = replace(base if selectors or detector.camera else for_groups(base), camera=camera)
     if scenes.object_count < FEWEST_OBJECTS:
         notes.append(f"only {scenes.object_count} objects were seen, too few to learn the scene's look from")
     else:
@@ -110,7 +110,6 @@ def adapt(
             model = with_online_updates(model, selectors, job, mirror, negatives_only)
         else:
             usual = usual_score(seen.values())
-            model = model if detector.camera else for_groups(model)
             members = tuple(hastened(member, usual) for member in model.members)
             model = with_correction(replace(model, members=members), job, annotations is not None, mirror)
     return Detector(replace(detector.record, model=model, held_out=None, notes=tuple(notes)))

@@ -11,6 +11,7 @@ import numpy as np
 from ..model import BoostedModel, Member, Stage, Suppression, TreeClassifier
 from ..training.boosting import NO_FLOOR
 from ..training.refinement import with_step
+from ..training.screen import without_screen
 
 SCAN_STEP, FIRST_LOOK_STEP = 0.6, 0.5
 # In half log-odds: how much lower the judges' floors are, since memory can make up for a poor look.
@@ -28,6 +29,7 @@ def for_groups(model: BoostedModel) -> BoostedModel:
 
 
 def _patient(member: Member) -> Member:
+    member = without_screen(member)
     scan, first, *later = member.stages
     looks = (_lowered(look, LENIENCE / first.gain) for look in (with_step(first, FIRST_LOOK_STEP), *later))
     # A camera fixes the sizes of objects, so those say nothing more.

@@ -31,7 +31,7 @@ def with_shortcut(member: Member, sure: float = UNSURE) -> Member:
     """The last look is averaged with those before it, so it is taken only at boxes in doubt: those of
     log-odds from -UNSURE to `sure`."""
     *earlier, last = member.stages
-    looks = len(earlier)
+    looks = sum(stage.gain != 0 for stage in earlier)
     if looks < 2:
         return member
     alone = last.carry * looks / (looks - 1)

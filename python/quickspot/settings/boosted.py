@@ -62,6 +62,7 @@ class Trees(Boosted):
     positives, negatives: the most samples of each kind. Jittered copies of the boxes fill the first.
     rounds: how many times the large forest is trained, with mining before each.
     judges: how many large forests to train and average. Two run as fast as one, which looks twice.
+    screen: a cheap look at doubtful proposals comes first. It takes a large data set to be safe.
     cell: the side of their cells in pixels, 2 or 4.
     """
 
@@ -75,6 +76,7 @@ class Trees(Boosted):
     negatives: int = within(16_000, 100, 200_000)
     rounds: int = within(2, 1, 8)
     judges: int = within(1, 1, 4)
+    screen: bool = False
     cell: int | None = within(None, 2, 4)
 
     def __post_init__(self) -> None:

@@ -48,6 +48,16 @@ def train_judges(job: Job, settings: Trees, scanner: Member) -> list[Stage]:
     return judges
 
 
+def train_screen(job: Job, settings: Trees, scanner: Member) -> Stage:
+    """A judge of small cells and cheap features, which moves no box."""
+    window = job.objects.window(2, job.objects.usual_height, margin=MARGINS[2], most_cells=MOST_CELLS)
+    planes = Planes(window, plane_names(settings.features, job.scenes.has_colour, cheap=True))
+    quiet = replace(job, notes=[], prefix=f"{job.prefix}Screen: ")
+    return _first_judge(
+        quiet, replace(settings, trees=512, shrinkage=0.15, rounds=1), scanner, planes, Refiner()
+    )
+
+
 def _first_judge(job: Job, settings: Trees, scanner: Member, planes: Planes, refiner: Refiner) -> Stage:
     wanted = settings.negatives // min(2, settings.rounds)
     negatives = _mine(job, settings, scanner, wanted, "Stage 2, round 1") or random_negatives(job, wanted)

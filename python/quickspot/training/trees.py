@@ -5,9 +5,10 @@ from dataclasses import replace
 from ..model import Member
 from ..settings import Trees
 from .job import Job
-from .judges import SCAN_CARRY, train_judges
+from .judges import SCAN_CARRY, train_judges, train_screen
 from .refinement import with_step
 from .scan import train_scan
+from .screen import with_screen
 
 # The share of its refiner's shift that a look applies. Regression falls short of a far object, so the first
 # goes further. Boxes that all move the whole way again end up sharing one error, which no vote averages out.
@@ -17,6 +18,8 @@ FIRST_STEP, LATER_STEP = 1.2, 0.5
 def train_trees(job: Job, settings: Trees) -> Member:
     scanner, eager_scanner = train_scan(job, settings)
     judges = train_judges(job, settings, eager_scanner)
+    if settings.screen:
+        scanner = with_screen(scanner, train_screen(job, settings, eager_scanner))
     # Each look is at the box that the last one refined, and every other one is in a mirror. The final score
     # is the mean of theirs.
     looks = judges if len(judges) > 1 else judges * 2

@@ -29,6 +29,7 @@ impl GroundPlane {
     }
 
     /// With the band narrowed by the factor `inset` at each end.
+    #[inline]
     fn allows(&self, feet: &Rect, height: f32, inset: f32) -> bool {
         let [a, b, c] = self.coefficients;
         let middle = a * (feet.x1 + feet.x2) / 2.0 + b * (feet.y1 + feet.y2) / 2.0 + c;
@@ -77,6 +78,7 @@ impl View {
         self.allows(feet, height, WINDOW_REACH, scale)
     }
 
+    #[inline]
     fn allows(&self, feet: &Rect, height: f32, inset: f32, scale: f32) -> bool {
         let feet = feet.corners().map(|edge| edge / scale).into();
         self.plane.is_none_or(|plane| plane.allows(&feet, height / scale, inset))
