@@ -1,5 +1,7 @@
 """Adapting and training on fixed cameras: accuracy, the time of a frame, and the time to get there."""
 
+import statistics
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -7,10 +9,11 @@ from pathlib import Path
 
 import quickspot as qs
 from accuracy import TESTS, TRAINING, Split
-from common import argument_parser, median_seconds, opencv_hog, timing_frames
+from common import argument_parser, median_seconds, opencv_hog, run_python, timing_frames
 
 HIGHWAY_TEST = Split("highway/test.json", "highway/video.mp4")
 HIGHWAY_TRAINING = Split("highway/gt.txt", "highway/video.mp4", "469:1100:30")
+DECODE = "import sys, cv2\nvideo = cv2.VideoCapture(sys.argv[1])\nwhile video.read()[0]: pass"
 
 
 def makers(data: Path) -> list[tuple[str, Split, Callable[[], qs.Detector]]]:
@@ -36,6 +39,18 @@ def makers(data: Path) -> list[tuple[str, Split, Callable[[], qs.Detector]]]:
     ]
 
 
+def beside_decoding(video: Path) -> None:
+    """Whole processes, on every core, in turns."""
+    with tempfile.TemporaryDirectory() as folder:
+        qs.adapt(qs.load("person"), video, frames="0:400").save(f"{folder}/model.qs")
+        detect = ["-m", "quickspot", "detect", f"{folder}/model.qs", str(video), "-o", f"{folder}/found.csv"]
+        runs = [
+            (run_python(detect).seconds, run_python(["-c", DECODE, str(video)]).seconds) for _ in range(5)
+        ]
+    ours, decoding = map(statistics.median, zip(*runs, strict=True))
+    print(f"quickspot detect on PETS: {ours:.2f} s; only decoding: {decoding:.2f} s; x{ours / decoding:.2f}")
+
+
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
     qs.set_thread_count(1)
@@ -55,6 +70,7 @@ def main() -> None:
             f"{cpu:12.1f} s {cpu / h:5.0f} H",
             flush=True,
         )
+    beside_decoding(data / "pets09/video.mp4")
 
 
 if __name__ == "__main__":

@@ -112,6 +112,14 @@ def test_an_object_is_followed_behind_another_thing(adapted):
     assert len(adapted.detect(image)) == 0
 
 
+def test_a_newcomer_beside_a_known_object_is_found(detector):
+    stream, known, newcomer = warmed_up(detector), box_at(120, 170), box_at(156, 170)
+    for _ in range(12):
+        stream.detect(picture([known]))
+    seen = [finds_only(stream.detect(picture([known, newcomer])), [known, newcomer]) for _ in range(4)]
+    assert all(seen[1:])
+
+
 def test_an_object_that_never_moved_is_not_learnt_as_clutter(flag_detector, tmp_path):
     box = box_at(290, 120)
     scene = picture([box])

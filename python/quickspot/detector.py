@@ -1,5 +1,7 @@
 """Detectors: loading, running and saving."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -31,7 +33,7 @@ class Detector:
         self._engine = record.model.compile()
         self._camera = self.camera.compile() if self.camera else None
 
-    def __reduce__(self) -> tuple[type["Detector"], tuple[Record]]:
+    def __reduce__(self) -> tuple[type[Detector], tuple[Record]]:
         return Detector, (self._record,)
 
     def __repr__(self) -> str:
@@ -115,7 +117,7 @@ class Detector:
         min_height: float | None = None,
         max_height: float | None = None,
         rgb: bool = False,
-    ) -> "Stream":
+    ) -> Stream:
         """A detector for one camera's frames, in order. `detect` is a fresh stream's first frame."""
         return Stream(self, min_confidence, min_height, max_height, rgb)
 
@@ -162,7 +164,7 @@ class Stream:
         )
 
     def detect(
-        self, frame: AnyImage, *, flow: ArrayLike | None = None, previous: "AnyImage | None" = None
+        self, frame: AnyImage, *, flow: ArrayLike | None = None, previous: AnyImage | None = None
     ) -> Detections:
         """The objects in the camera's next frame, whose array may be reused afterwards.
 

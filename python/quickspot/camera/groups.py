@@ -33,7 +33,7 @@ def _patient(member: Member) -> Member:
     scan, first, *later = member.stages
     looks = (_lowered(look, LENIENCE / first.gain) for look in (with_step(first, FIRST_LOOK_STEP), *later))
     # A camera fixes the sizes of objects, so those say nothing more.
-    return replace(member, stages=(with_step(scan, SCAN_STEP), *looks), size_bias=0.0)
+    return replace(member, stages=(with_step(scan, SCAN_STEP), *looks), lead=None, size_bias=0.0)
 
 
 def _lowered(look: Stage, leaves: float) -> Stage:

@@ -9,7 +9,6 @@ import quickspot as qs
 
 from ..data.atomic import check_output
 from ..data.paths import files_under
-from ..data.sources import files_of
 from . import options
 from .console import say_notes, showing_progress
 
@@ -34,6 +33,8 @@ def adapt(
     seed: options.Seed = 0,
 ) -> None:
     """Make a better and faster detector for one fixed camera, with no labels."""
+    from ..data.sources import files_of
+
     detector = qs.load(model)
     labels = files_under(Path(annotations)) if annotations and Path(annotations).is_dir() else ()
     check_output(

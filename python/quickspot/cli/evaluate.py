@@ -9,7 +9,6 @@ import quickspot as qs
 
 from ..data.atomic import check_not_an_input
 from ..data.paths import suffix_of
-from ..data.result_readers import READERS
 from . import options
 from .console import Failures, say, say_notes
 
@@ -35,6 +34,8 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score detections, or a model, against labelled boxes."""
+    from ..data.result_readers import READERS
+
     dataset = qs.read_dataset(annotations, source=source, label=label, frames=frames)
     scored = detections if suffix_of(detections) in READERS else qs.load(detections)
     if report is not None:

@@ -10,7 +10,6 @@ import quickspot as qs
 
 from ..data.atomic import check_not_an_input
 from ..data.frame_range import frame_slice
-from ..data.sources import frames_of
 from . import options
 from .console import say
 
@@ -29,6 +28,8 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Say what a model is and how it was trained."""
+    from ..data.sources import frames_of
+
     if label is not None and annotations is None:
         raise ValueError("--label picks a class of --annotations, so it needs them")
     if frames is not None and source is None and annotations is None:

@@ -6,6 +6,7 @@ from collections.abc import Container, Generator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
+from .. import _core
 from ..background import interruptibly
 from ..images import Image, check_size
 from .paths import PathLike, existing, public_url
@@ -126,7 +127,7 @@ class Video:
 
     def read(self, wanted: Container[int], stop: int) -> Generator[tuple[int, Image] | None, None, None]:
         """For each frame before `stop`: its number and pixels if it is wanted, else None."""
-        while self.decoded < stop and (self._is_ahead or self._capture.grab() or self._gets_past_damage()):
+        while self.decoded < stop and (self._is_ahead or self._grab() or self._gets_past_damage()):
             self._is_ahead = False
             number = self.decoded
             self.decoded += 1
@@ -141,6 +142,11 @@ class Video:
         if stop and not self.decoded:
             raise ValueError(f"{self.name} has no frame that can be decoded")
         self.check_undamaged()
+
+    def _grab(self) -> bool:
+        # Detection's helper threads would only take the core from a decoder that they wait for.
+        # A live source mostly sleeps here.
+        return _core.with_own_core(self._capture.grab) if self._is_file else self._capture.grab()
 
     def check_undamaged(self) -> None:
         if self.lost:

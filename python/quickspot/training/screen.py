@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model import Member, Shortcut, Stage, TreeClassifier
 from .boosting import NO_FLOOR
-from .scan import LEAD, PROPOSAL_THINNING
+from .scan import PROPOSAL_THINNING
 
 # In half log-odds: a proposal that scans above SURE needs no screening, and any other must stay above FLOOR.
 SURE, FLOOR = 0.3, -0.6
@@ -31,4 +31,4 @@ def without_screen(member: Member) -> Member:
     scan, second, *later = member.stages
     if second.gain:
         return member
-    return replace(member, stages=(replace(scan, thinning=PROPOSAL_THINNING), *later), lead=LEAD)
+    return replace(member, stages=(replace(scan, thinning=PROPOSAL_THINNING), *later))

@@ -16,6 +16,11 @@ fn set_thread_count(count: usize) -> Outcome<()> {
 }
 
 #[pyfunction]
+fn with_own_core<'py>(work: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    threads::with_own_core(|| work.call0())
+}
+
+#[pyfunction]
 fn simd_level() -> &'static str {
     simd::level_name()
 }
@@ -34,6 +39,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(thread_count, module)?)?;
     module.add_function(wrap_pyfunction!(set_thread_count, module)?)?;
+    module.add_function(wrap_pyfunction!(with_own_core, module)?)?;
     module.add_function(wrap_pyfunction!(simd_level, module)?)?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     module.add_function(wrap_pyfunction!(set_simd_level, module)?)

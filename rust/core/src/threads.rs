@@ -62,6 +62,12 @@ impl Drop for Caller {
     }
 }
 
+/// Runs `work`, during which [`map`] leaves it a core.
+pub fn with_own_core<R>(work: impl FnOnce() -> R) -> R {
+    let _caller = Caller::enter();
+    work()
+}
+
 /// Applies `work` to every job and returns the results in the jobs' order.
 ///
 /// The calling thread works too, so a short call does not wait for a worker to wake. A job may be

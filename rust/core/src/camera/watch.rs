@@ -13,6 +13,8 @@ use crate::scan::{Heights, Model, Plans};
 const LEAST_HIDING: f32 = 0.3;
 /// One that fades while this much more of its box crosses the border in a frame has left.
 const LEAVING: f32 = 0.02;
+/// A box with less than this inside the frame is mostly a guess, and is not reported.
+const LEAST_INSIDE: f32 = 0.5;
 /// The background is frozen this far around an object, as a part of its size.
 const FROZEN_MARGIN: f32 = 0.1;
 
@@ -78,13 +80,14 @@ impl Watch {
         let found = self.model.run(&frame, &plans, &forecasts, self.limits, is_plausible)?;
         let inside = |rect: &Rect| rect.intersection(&[0.0, 0.0, size[0], size[1]].into()) / rect.area();
         let sure: Vec<Rect> = found.iter().take_while(|now| now.score > 0.0).map(|now| now.rect).collect();
-        let found = state.tracks.advance(found, |last, next| {
+        let mut found = state.tracks.advance(found, |last, next| {
             let is_leaving = inside(next) < inside(last) - LEAVING;
             let is_behind = sure.iter().any(|other| other.intersection(next) >= LEAST_HIDING * next.area());
             !is_leaving && is_plausible(next) && (is_behind || covered.share(next) >= LEAST_HIDING)
         });
         let objects = found.iter().take_while(|object| object.score > 0.0);
         state.background.learn(&frame, objects.map(|object| object.rect.scaled(1.0 + 2.0 * FROZEN_MARGIN)));
+        found.retain(|object| inside(&object.rect) >= LEAST_INSIDE);
         Ok(found)
     }
 }
