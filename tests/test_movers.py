@@ -9,7 +9,7 @@ from quickspot.boxes import cover, iou
 from quickspot.camera import stretches
 from quickspot.cli import main
 from quickspot.data.formats import is_footage
-from quickspot.movers import find
+from quickspot.movers import find, shrinking
 from toy_camera import SCENE, SIZE, box_at, boxes_in, footage, picture
 from toy_data import QUICK, QUICK_SELECTORS
 
@@ -242,7 +242,7 @@ def test_other_methods_learn_what_moves(clip, method):
 
 
 def test_large_frames_are_shrunk_and_the_detector_is_not(clip, monkeypatch):
-    monkeypatch.setattr(find, "MOST_PIXELS", 30_000)
+    monkeypatch.setattr(shrinking, "MOST_PIXELS", 30_000)
     dataset = qs.find_movers(clip)
     assert dataset.full_size == SIZE and dataset.images[0].source.shape == (120, 160, 3)
     detector = qs.train(dataset, replace(TREES, max_height=90))
@@ -250,6 +250,18 @@ def test_large_frames_are_shrunk_and_the_detector_is_not(clip, monkeypatch):
     assert detector.heights[1] == pytest.approx(90) and "max_height=90" in detector.record.settings
     assert qs.evaluate(footage(range(50, 70)), detector).f > 0.95
     assert qs.find_movers(clip, qs.Trees(min_height=30)).full_size is None
+
+
+def test_frames_are_shrunk_further_only_if_the_movers_are_large(clip, monkeypatch):
+    monkeypatch.setattr(shrinking, "FEWER_PIXELS", 30_000)
+    monkeypatch.setattr(shrinking, "LARGE_SIDE", 60)
+    assert qs.find_movers(clip).full_size is None
+    monkeypatch.setattr(shrinking, "LARGE_SIDE", 20)
+    dataset = qs.find_movers(clip)
+    assert dataset.full_size == SIZE and {image.source.shape for image in dataset.images} == {(120, 160, 3)}
+    assert qs.evaluate(footage(range(50, 70)), qs.train(dataset, TREES)).f > 0.95
+    for method in (qs.ISM(), qs.Trees(min_height=30), qs.Trees(fixed_camera=True, features="hog,mbh")):
+        assert qs.find_movers(clip, method).full_size is None
 
 
 def test_a_sheet_shows_each_box():

@@ -62,7 +62,7 @@ def find_movers(inputs: Inputs, clip: Clip) -> Contest:
     return Contest(partial(qs.find_movers, inputs.clip(clip)), peer, decoding(inputs, clip))
 
 
-@case("quickspot train --fixed-camera", (SMALL_TRAFFIC,))
+@case("quickspot train --fixed-camera", (SMALL_TRAFFIC, TRAFFIC))
 def train_without_labels(inputs: Inputs, clip: Clip) -> Contest:
     ours = command("train", inputs.clip(clip), "--fixed-camera", "-o", inputs.output / "model.qs")
     return Contest(ours, trainer(inputs))

@@ -10,7 +10,7 @@ from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange, frame_slice
 from ..data.sources import Frame, Source, frames_of, is_live
 from ..images import Image
-from ..training.train import Progress
+from ..progress import Progress
 from .flow import frame_flow
 from .labelled_flow import pixels_and_flow
 
@@ -145,9 +145,11 @@ def most_frames(bytes_each: int) -> int:
 
 def median_image(images: Sequence[Image]) -> Image:
     # Exchanging whole images is many times faster than np.median, which sorts each pixel alone.
-    ranked = list(np.broadcast_arrays(*map(np.atleast_3d, images)))
+    ranked = [each.copy() for each in np.broadcast_arrays(*map(np.atleast_3d, images))]
+    spare = np.empty_like(ranked[0])
     for _ in range(len(ranked) // 2 + 1):
         largest = ranked.pop()
         for index, other in enumerate(ranked):
-            ranked[index], largest = np.minimum(other, largest), np.maximum(other, largest)
+            ranked[index], spare = np.minimum(other, largest, out=spare), other
+            np.maximum(other, largest, out=largest)
     return np.asarray(largest, np.uint8)

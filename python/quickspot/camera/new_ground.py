@@ -38,9 +38,10 @@ def _moved(
 ) -> LabelledImage:
     pixels = np.ascontiguousarray(np.broadcast_to(pixels, old.shape))
     difference = np.maximum.reduce(cv2.split(cv2.absdiff(pixels, old)))
-    share = ((difference.astype(np.float32) - BLEND[0]) / (BLEND[1] - BLEND[0])).clip(0, 1)
     # Closing fills the holes where an object happens to match what is behind it.
-    share = np.asarray(cv2.morphologyEx(share, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)), np.float32)
+    closed = cv2.morphologyEx(difference, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    shares = ((np.arange(256, dtype=np.float32) - BLEND[0]) / (BLEND[1] - BLEND[0])).clip(0, 1)
+    share = np.asarray(cv2.LUT(closed, shares), np.float32)
     blended = np.asarray(cv2.blendLinear(pixels, new, share, 1 - share), np.uint8)
 
     corners = image.boxes.clip(0).astype(int)

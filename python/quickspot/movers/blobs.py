@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,7 +120,7 @@ def _coarse(image: Image) -> Image:
 
 
 def _difference(first: Image, second: Image) -> Image:
-    return np.asarray(np.maximum.reduce(cv2.split(cv2.absdiff(first, second))), np.uint8)
+    return np.asarray(reduce(np.maximum, cv2.split(cv2.absdiff(first, second))), np.uint8)
 
 
 def _relit(image: Image, like: Image) -> Image:
@@ -203,9 +203,9 @@ def _trimmed(region: Region, here: Image, there: Image, difference: Image) -> Re
     """Without its shadow and its faint rim, unless little else would be left."""
     light = (np.atleast_3d(here) + np.float32(8)) / (np.atleast_3d(there) + np.float32(8))
     colours = cv2.split(light)
-    level = np.asarray(np.add.reduce(colours) / len(colours), np.float32)
+    level = np.asarray(reduce(np.add, colours) / len(colours), np.float32)
     is_dim = (level > SHADOW_LIGHT[0]) & (level < SHADOW_LIGHT[1])
-    is_dim &= np.maximum.reduce(colours) - np.minimum.reduce(colours) < SHADOW_TINT
+    is_dim &= reduce(np.maximum, colours) - reduce(np.minimum, colours) < SHADOW_TINT
     small, large = np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
     is_even = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, small) < SHADOW_UNEVENNESS
     core = cv2.morphologyEx((is_dim & is_even).view(np.uint8), cv2.MORPH_OPEN, small)

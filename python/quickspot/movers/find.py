@@ -1,47 +1,28 @@
 """Labelling a fixed camera's footage with no detector: the objects are what moves by itself."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ..camera.footage import MOST_NOTES, most_frames, one_size
+from ..camera.footage import MOST_NOTES, most_frames
 from ..camera.stretches import stretches
 from ..data.dataset import Dataset, LabelledImage
 from ..data.frame_range import FrameRange
 from ..data.paths import public_name
 from ..data.sources import ErrorHandler, Source, check_source
 from ..images import Image
-from ..opencv import cv2
+from ..progress import Progress, silent
 from ..settings import Boosted, Method, Trees
-from ..training.train import Progress
 from .blobs import subtract
+from .shrinking import Shrinker
 from .sifting import Sample, labelled
 from .steadiness import pans
 
-# Larger frames are halved until they fit, but not so far that `min_height` falls below this.
-MOST_PIXELS, LEAST_MIN_HEIGHT = 1_000_000, 20
 FEWEST_FRAMES = 12
 # This many frames with movers are kept for each one without.
 EMPTY_COST = 8
 # A long recording is watched further until the frames kept hold this many.
 ENOUGH_OBJECTS = 300
-
-
-@dataclass
-class _Shrinker:
-    min_height: float | None
-    full_sizes: list[tuple[int, int]] = field(default_factory=list)
-
-    def __call__(self, image: Image) -> Image:
-        height, width = image.shape[:2]
-        if (width, height) not in self.full_sizes:
-            self.full_sizes.append((width, height))
-            one_size(self.full_sizes)
-        lowest = self.min_height or np.inf
-        while image.shape[0] * image.shape[1] > MOST_PIXELS and (lowest := lowest / 2) >= LEAST_MIN_HEIGHT:
-            half = image.shape[1] // 2, image.shape[0] // 2
-            image = np.asarray(cv2.resize(image, half, interpolation=cv2.INTER_AREA), np.uint8)
-        return image
 
 
 def find_movers(
@@ -56,7 +37,7 @@ def find_movers(
     """Frames of the fixed camera that made `source`, in memory, with boxes on the commonest kind of mover.
 
     Only whole, isolated objects of the usual size and shape get a box and a mask. All else that may be an
-    object is an ignore region. Frames above a megapixel are shrunk, and `full_size` is then the camera's.
+    object is an ignore region. Large frames are shrunk, and `full_size` is then the camera's.
 
     `method` is the settings to be trained with, if they have motion features or limits on the height.
     What cannot be read is passed to `on_error`, or else noted, while the rest goes on.
@@ -65,7 +46,8 @@ def find_movers(
     if not isinstance(method, Method | None):
         raise TypeError(f"method must be settings such as Trees(), not {method!r}")
     method, name = method or Trees(), public_name(str(source))
-    report, shrink = progress or (lambda step, done, total: None), _Shrinker(method.min_height)
+    report, shrink = progress or silent, Shrinker(method.min_height)
+    flow = method.flow_in_use if isinstance(method, Boosted) else None
     errors: list[Exception] = []
     notes: list[str] = []
     groups: list[list[Sample]] = []
@@ -75,12 +57,15 @@ def find_movers(
         frames,
         report,
         errors.append,
-        flow=method.flow_in_use if isinstance(method, Boosted) else None,
+        flow=flow,
         prepare=shrink,
         has_enough=lambda: sum(len(each.candidates) for group in groups for each in group) >= ENOUGH_OBJECTS,
         notes=notes,
     ):
         if len(images) >= FEWEST_FRAMES:
+            # Flow has been found at this size already, and the shape methods need all the detail.
+            if not looked_at and not flow and isinstance(method, Boosted):
+                shrink.settle(images, _subtracted)
             samples = _subtracted(images)
             looked_at, unsteady = looked_at + len(images), unsteady + len(images) - len(samples)
             groups[:] = _thinned([*groups, samples], most_frames(_pixels(images[0]).nbytes))
