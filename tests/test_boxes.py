@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from quickspot import Detections, _core
-from quickspot.boxes import intersections
+from quickspot.boxes import cover, intersections, iou, overlaps_any
 from random_inputs import generators
 from reference import boxes as reference
 
@@ -32,6 +32,13 @@ def test_intersections_equal_the_reference(random):
     first, second = random_boxes(random, 5), random_boxes(random, 7)
     expected = [[reference.intersection(a, b) for b in second] for a in first]
     np.testing.assert_array_equal(intersections(np.asfortranarray(first), second), expected)
+
+
+@given(random=generators, most_iou=st.sampled_from([0, 0.25, 1]), most_cover=st.sampled_from([0.4, np.inf]))
+def test_overlaps_any_equals_the_tables(random, most_iou, most_cover):
+    first, second = (random_boxes(random, random.integers(0, 12)).astype(float) for _ in range(2))
+    expected = ((iou(first, second) > most_iou) | (cover(first, second) > most_cover)).any(axis=1)
+    np.testing.assert_array_equal(overlaps_any(first, second, most_iou, most_cover), expected)
 
 
 @given(random=generators)

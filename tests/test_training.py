@@ -214,3 +214,17 @@ def test_a_trained_limit_on_height_holds():
     assert quick(photos(12), min_height=50, max_height=50).heights == (50, 50)
     with pytest.raises(ValueError, match="below every box"):
         quick(photos(12), max_height=10)
+
+
+def test_large_photos_give_the_same_model_without_their_finest_detail(tmp_path, monkeypatch):
+    enlarged = [
+        qs.LabelledImage(cv2.resize(image.source, None, fx=10, fy=10), 10 * image.boxes)
+        for image in photos(6, height=48).images
+    ]
+    dataset = qs.Dataset(enlarged)
+    assert scenes.unread_halvings(dataset, qs.Trees()) == 1
+    assert scenes.unread_halvings(dataset, qs.Trees(min_height=200)) == 0
+    assert scenes.unread_halvings(dataset, qs.Selectors(window="128x128")) == 0
+    coarse = saved_bytes(quick(dataset), tmp_path)
+    monkeypatch.setattr(scenes, "unread_halvings", lambda *_: 0)
+    assert saved_bytes(quick(dataset), tmp_path) == coarse

@@ -49,6 +49,11 @@ def cover(first: Boxes, second: Boxes) -> Boxes:
     return intersections(first, second) / areas(first)[:, None]
 
 
+def overlaps_any(first: Boxes, second: Boxes, iou: float, cover: float = np.inf) -> NDArray[np.bool_]:
+    """Whether each of `first` has more than this IoU or `cover` with any of `second`. It makes no table."""
+    return _core.overlaps_any(np.asarray(first, np.float64), np.asarray(second, np.float64), iou, cover)
+
+
 def stands_in(boxes: Boxes, mask: NDArray[np.uint8], size: ArrayLike) -> NDArray[np.bool_]:
     """Whether each box's feet are where `mask`, stretched over `size` (one, or one a box), is not 0."""
     cells = np.array(mask.shape[::-1])

@@ -25,7 +25,7 @@ NEIGHBOUR_ZOOMS = (0.8, 1.1)
 
 def crowded(pixels: Image, boxes: Boxes, ignore: Boxes, lesson: Lesson) -> tuple[Image, Boxes, Boxes]:
     """A grey copy with more objects in front, its boxes, and its ignore regions with the hidden ones."""
-    canvas, random, sizes = grey_of(pixels).astype(np.float32), lesson.random, lesson.sizes
+    canvas, random, sizes = grey_of(pixels).copy(), lesson.random, lesson.sizes
     size = np.array(canvas.shape[::-1])
     tallest = min(sizes.max_height, size[1], size[0] * sizes.height / sizes.width)
     if tallest < sizes.min_height or not lesson.examples:
@@ -34,21 +34,27 @@ def crowded(pixels: Image, boxes: Boxes, ignore: Boxes, lesson: Lesson) -> tuple
     owners, areas = np.zeros(canvas.shape, np.int32), []
     for number, box in enumerate(boxes, 1):
         in_box(owners, box).pixels[:] = number
-        areas.append(np.count_nonzero(owners == number))
+        areas.append(in_box(owners, box).pixels.size)
     pasted = []
     for height in np.geomspace(sizes.min_height, tallest, 16)[random.integers(16, size=PASTED)]:
         example = lesson.examples[int(random.integers(len(lesson.examples)))]
         extent = np.array([example.width * height / sizes.height, height])
         pasted.append((example, extent, extent / 2 + random.random(2) * (size - extent)))
     for example, extent, centre in sorted(pasted, key=lambda each: each[2][1] + each[1][1] / 2):
+        # Only around the figure, since the image may be large.
         zoom = extent[1] / sizes.height
-        figure, mask = example.placed(zoom, centre, size)
-        canvas += (figure - canvas) * cv2.GaussianBlur(mask / 255, (0, 0), SOFTNESS)
+        place = around(centre[None], 2 * zoom * example.centre[None])[0]
+        part = in_box(canvas, place)
+        behind = canvas[part.window]
+        figure, mask = example.placed(zoom, centre - (part.left, part.top), np.array(behind.shape[::-1]))
+        share = np.asarray(cv2.GaussianBlur(mask / np.float32(255), (0, 0), SOFTNESS), np.float32)
+        behind[:] = cv2.blendLinear(figure, behind, share, 1 - share)
         boxes = np.vstack([boxes, around(centre[None], extent[None])])
-        owners[mask > 127] = len(boxes)
-        areas.append(np.count_nonzero(mask > 127))
-    is_visible = np.bincount(owners.ravel(), minlength=len(boxes) + 1)[1:] >= LEAST_VISIBLE * np.array(areas)
-    return canvas.round().astype(np.uint8), boxes[is_visible], np.vstack([ignore, boxes[~is_visible]])
+        owners[part.window][mask > 127] = len(boxes)
+        areas.append(int(np.count_nonzero(mask > 127)))
+    shown = [np.count_nonzero(in_box(owners, box).pixels == number) for number, box in enumerate(boxes, 1)]
+    is_visible = np.array(shown) >= LEAST_VISIBLE * np.array(areas)
+    return canvas, boxes[is_visible], np.vstack([ignore, boxes[~is_visible]])
 
 
 def with_neighbours(lesson: Lesson) -> Lesson:

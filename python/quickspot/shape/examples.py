@@ -11,10 +11,10 @@ from ..data.masks import has_masks, object_masks
 from ..detections import Region
 from ..images import Image, grey_of
 from ..opencv import cv2
+from ..progress import Progress
 from ..settings import ShapeMethod
 from ..training.changes import LEAST_VISIBLE
 from ..training.geometry import MOST_ELONGATED
-from ..training.train import Progress
 from .foreground import Foreground
 from .model import LEAST_SCALE, Sizes, lowest_height
 

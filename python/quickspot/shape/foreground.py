@@ -13,7 +13,7 @@ from ..detections import Region
 from ..images import Image
 from ..movers.blobs import solid
 from ..opencv import cv2
-from ..training.train import Progress
+from ..progress import Progress
 
 MOST_FRAMES = 160
 FEWEST_FRAMES = 5

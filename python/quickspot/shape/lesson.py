@@ -8,7 +8,7 @@ import numpy as np
 from ..boxes import Boxes
 from ..data.dataset import Dataset
 from ..images import Image
-from ..training.train import Progress
+from ..progress import Progress
 from .examples import Example
 from .model import LEAST_SCALE, Sizes
 

@@ -12,10 +12,10 @@ from ..evaluation.matching import HIT, IGNORED, match
 from ..images import Image
 from ..keypoints import Floats
 from ..model import HeldOut
+from ..progress import Progress
 from ..settings import ISM, Chamfer
 from ..training.calibration import fit_logistic
 from ..training.split import split
-from ..training.train import Progress
 from .crowds import crowded
 from .examples import measure_sizes, read_examples
 from .lesson import Lesson

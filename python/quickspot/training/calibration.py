@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from ..evaluation.curve import Curve
 from ..evaluation.matching import HIT, IGNORED, match
 from ..model import BoostedModel, Camera, HeldOut, Member, Suppression
+from ..progress import Progress
 from .geometry import Objects
 from .scenes import Scenes
-from .train import Progress
 
 VOTE_SPAN = 4.0
 DEFAULT_SUPPRESSION = Suppression(0.4, 0.7, VOTE_SPAN)

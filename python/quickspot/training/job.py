@@ -6,9 +6,9 @@ from numbers import Integral
 import numpy as np
 
 from ..model import Camera
+from ..progress import Progress
 from .geometry import Objects
 from .scenes import Scenes
-from .train import Progress
 
 
 @dataclass(frozen=True, eq=False)

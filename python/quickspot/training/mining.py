@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boxes import Boxes, around, centres, cover, iou, sizes
+from ..boxes import Boxes, around, centres, overlaps_any, sizes
 from ..model import BoostedModel, Member, Suppression
 from .job import Job
 from .picks import Picks, pick_objects
@@ -23,9 +23,8 @@ NEAR_MISSES_EACH = 8
 
 
 def is_background(boxes: Boxes, scene: Scene) -> NDArray[np.bool_]:
-    near = (iou(boxes, np.concatenate([scene.boxes, scene.stand_ins])) > NEAR_IOU).any(axis=1)
-    ignored = (cover(boxes, scene.ignore) > IGNORE_COVER) | (iou(boxes, scene.ignore) > IGNORE_IOU)
-    return np.asarray(~near & ~ignored.any(axis=1))
+    near = overlaps_any(boxes, np.concatenate([scene.boxes, scene.stand_ins]), NEAR_IOU)
+    return ~near & ~overlaps_any(boxes, scene.ignore, IGNORE_IOU, IGNORE_COVER)
 
 
 def random_negatives(job: Job, wanted: int) -> Picks:

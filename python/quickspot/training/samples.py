@@ -12,6 +12,8 @@ MAX_BYTES = 8 << 30
 LANES = 64
 # Rows are turned into columns this many at a time, which is several times faster than scene by scene.
 BATCH = 256
+# The first batch touches all of the memory, which can take a second. Ctrl-C is heard between these parts.
+FEATURES_AT_ONCE = 512
 
 
 class Samples:
@@ -55,5 +57,8 @@ class Samples:
             self.count = self.positives + keep
 
     def _append(self, rows: NDArray[np.uint8]) -> None:
-        self.columns[:, self.count : self.count + len(rows)] = cv2.transpose(rows)
+        places = slice(self.count, self.count + len(rows))
+        for start in range(0, len(self.columns), FEATURES_AT_ONCE):
+            part = slice(start, start + FEATURES_AT_ONCE)
+            self.columns[part, places] = cv2.transpose(rows[:, part])
         self.count += len(rows)

@@ -10,9 +10,10 @@ from .. import _core
 from ..boxes import Boxes
 from ..data.dataset import Dataset, no_boxes
 from ..images import Image
+from ..progress import Progress
 from ..settings import MOTION, Boosted
 from .changes import Change, changes_for
-from .train import Progress
+from .detail import unread_halvings
 
 CACHE_BYTES = 420 << 20
 WITHOUT_BACKGROUND_EVERY = 4
@@ -61,6 +62,7 @@ class Scenes:
     ) -> Self:
         """`backgrounds` belong to the first images, which are a fixed camera's frames."""
         items, kept_bytes, has_colour = [], 0, False
+        halvings = 0 if backgrounds else unread_halvings(dataset, settings)
         # Many frames have the same one.
         shared = {key: _core.Frame(each, True) for key, each in {id(b): b for b in backgrounds}.items()}
         for index, pixels in enumerate(dataset.pixels(range(len(dataset.images)))):
@@ -73,6 +75,7 @@ class Scenes:
                 views += [(Change(), behind, None) for behind in _without_flow(index, background, settings)]
             for number, (change, behind, flow) in enumerate(views):
                 frame = _core.Frame(change.picture(pixels), True, behind, flow)
+                frame = frame.coarsened(halvings) if halvings else frame
                 # A camera's pixels are in memory as well.
                 kept_bytes += frame.nbytes + (pixels.nbytes if behind else 0)
                 boxes, ignore = change.labels(dataset.images[index], pixels)

@@ -13,9 +13,9 @@ from ..data.sources import Source
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel, Record
+from ..progress import Progress, silent
 from ..settings import ISM, Chamfer, Method, Selectors, Trees
 
-Progress = Callable[[str, int, int], None]
 Settings = Trees | Selectors | ISM | Chamfer
 
 # With fewer objects than this, those held out are missed more than a second training's time.
@@ -73,7 +73,7 @@ def _train(dataset: Dataset, settings: Settings, seed: int, progress: Progress |
     from .split import split
     from .trees import train_trees
 
-    report, random = progress or (lambda step, done, total: None), generator(seed)
+    report, random = progress or silent, generator(seed)
     available = dataset.without_missing_files()
     notes, camera = list(available.notes[len(dataset.notes) :]), None
     if not any(len(image.boxes) for image in available.images):

@@ -39,6 +39,17 @@ fn intersections<'py>(
 }
 
 #[pyfunction]
+fn overlaps_any<'py>(
+    py: Python<'py>,
+    first: PyReadonlyArray2<'py, f64>,
+    second: PyReadonlyArray2<'py, f64>,
+    iou: f64,
+    cover: f64,
+) -> Outcome<Bound<'py, PyArray1<bool>>> {
+    Ok(matching::overlaps_any(&rows("boxes", &first)?, &rows("boxes", &second)?, iou, cover).into_pyarray(py))
+}
+
+#[pyfunction]
 fn match_greedily<'py>(py: Python<'py>, quality: PyReadonlyArray2<'py, f64>) -> Bound<'py, PyArray1<i64>> {
     boxes::match_greedily(&elements(&quality), quality.shape()[0], quality.shape()[1]).into_pyarray(py)
 }
@@ -89,6 +100,7 @@ impl Suppression {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Suppression>()?;
     module.add_function(wrap_pyfunction!(intersections, module)?)?;
+    module.add_function(wrap_pyfunction!(overlaps_any, module)?)?;
     module.add_function(wrap_pyfunction!(match_images, module)?)?;
     module.add_function(wrap_pyfunction!(match_greedily, module)?)
 }

@@ -62,6 +62,10 @@ impl Frame {
         })
     }
 
+    fn coarsened(&self, halvings: usize) -> Self {
+        Self(self.0.coarsened(halvings))
+    }
+
     #[getter]
     fn size(&self) -> (usize, usize) {
         (self.0.width(), self.0.height())

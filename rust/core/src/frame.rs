@@ -80,6 +80,8 @@ pub struct Frame {
     data: Vec<u8>,
     /// For each number of halvings, where each channel is.
     octaves: Vec<Vec<Place>>,
+    /// The fewest halvings whose pixels are here.
+    finest: usize,
     /// Channels from beyond the image: each a grey frame, and how many halvings smaller it starts.
     attached: Vec<(Channel, Frame, usize)>,
 }
@@ -106,7 +108,15 @@ impl Frame {
                 with_simd!(simd => halve(simd, source, large.width, target));
             }
         }
-        Ok(Self { data, octaves, attached: Vec::new() })
+        Ok(Self { data, octaves, finest: 0, attached: Vec::new() })
+    }
+
+    /// The same frame without its largest octaves. What would be read from those comes from the next.
+    pub fn coarsened(&self, halvings: usize) -> Self {
+        let finest = halvings.clamp(self.finest, self.octaves.len() - 1);
+        let (dropped, mut octaves) = (self.octaves[finest][0].start, self.octaves.clone());
+        octaves[finest..].iter_mut().flatten().for_each(|place| place.start -= dropped);
+        Self { data: self.data[dropped..].to_vec(), octaves, finest, attached: self.attached.clone() }
     }
 
     pub fn attach(&mut self, channel: Channel, values: Frame, halvings: usize) {
@@ -136,7 +146,7 @@ impl Frame {
             let octave = values.octave(Channel::Luma, step / (1 << halvings) as f64)?;
             return Some(Octave { halvings: octave.halvings + halvings, ..octave });
         }
-        let first = usize::from(channel != Channel::Luma);
+        let first = usize::from(channel != Channel::Luma).max(self.finest);
         let last = self.octaves.len() - 1;
         let halvings = (first..last).find(|&halvings| step < (2 << halvings) as f64).unwrap_or(last);
         let Place { start, width, height } = *self.octaves[halvings].get(channel as usize)?;

@@ -56,6 +56,23 @@ pub fn intersection(a: &Corners, b: &Corners) -> f64 {
     side(0) * side(1)
 }
 
+/// Whether each of `first` has more than this IoU with one of `second`, or more than `cover` of itself in one.
+pub fn overlaps_any(first: &[Corners], second: &[Corners], iou: f64, cover: f64) -> Vec<bool> {
+    let area = |corners: &Corners| (corners[2] - corners[0]) * (corners[3] - corners[1]);
+    // Sorted by their tops, the boxes that can reach a given one are a run.
+    let mut others = second.to_vec();
+    others.sort_unstable_by(|a, b| a[1].total_cmp(&b[1]));
+    let tallest = others.iter().map(|other| other[3] - other[1]).fold(0.0, f64::max);
+    let overlaps = |own: &Corners| {
+        let above = &others[..others.partition_point(|other| other[1] < own[3])];
+        above[above.partition_point(|other| other[1] + tallest < own[1])..].iter().any(|other| {
+            let shared = intersection(own, other);
+            shared > 0.0 && (shared / area(own) > cover || shared / (area(own) + area(other) - shared) > iou)
+        })
+    };
+    first.iter().map(overlaps).collect()
+}
+
 /// The boxes of many images, each with the index of its own.
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {

@@ -165,31 +165,43 @@ pub(super) fn gaussian(sigma: f32) -> Vec<f32> {
 /// target are in `source`.
 #[inline(always)]
 fn convolve<S: Simd>(simd: S, target: &mut [f32], taps: &[f32], source: &[f32], sides: &[[usize; 2]]) {
-    const RUN: usize = 32;
-    let Some(last) = target.len().checked_sub(RUN) else {
+    if target.len() >= 128 {
+        convolve_runs::<S, 4>(simd, target, taps, source, sides);
+    } else if target.len() >= 32 {
+        convolve_runs::<S, 2>(simd, target, taps, source, sides);
+    } else {
         for (x, value) in target.iter_mut().enumerate() {
             let terms =
                 taps.iter().zip(sides).skip(1).map(|(tap, at)| (source[at[0] + x] + source[at[1] + x]) * tap);
             *value = terms.fold(source[sides[0][0] + x] * taps[0], |sum, term| sum + term);
         }
-        return;
-    };
-    // The last run overlaps the one before it.
-    for x in (0..target.len()).step_by(RUN).map(|x| x.min(last)) {
-        let [low, high] = run_at(simd, source, sides[0][0] + x);
-        let (mut low, mut high) = (low * taps[0], high * taps[0]);
-        for (&tap, at) in taps[1..].iter().zip(&sides[1..]) {
-            let (before, after) = (run_at(simd, source, at[0] + x), run_at(simd, source, at[1] + x));
-            low += (before[0] + after[0]) * tap;
-            high += (before[1] + after[1]) * tap;
-        }
-        low.store_slice(&mut target[x..][..16]);
-        high.store_slice(&mut target[x + 16..][..16]);
     }
 }
 
+/// [`convolve`], `N` vectors at a time.
 #[inline(always)]
-fn run_at<S: Simd>(simd: S, source: &[f32], start: usize) -> [f32x16<S>; 2] {
-    let (low, high) = source[start..start + 32].split_at(16);
-    [f32x16::from_slice(simd, low), f32x16::from_slice(simd, high)]
+fn convolve_runs<S: Simd, const N: usize>(
+    simd: S,
+    target: &mut [f32],
+    taps: &[f32],
+    source: &[f32],
+    sides: &[[usize; 2]],
+) {
+    let run_at = |start: usize| source[start..start + 16 * N].as_chunks::<16>().0;
+    // The last run overlaps the one before it.
+    let last = target.len() - 16 * N;
+    for x in (0..target.len()).step_by(16 * N).map(|x| x.min(last)) {
+        let mut sums = [f32x16::splat(simd, 0.0); N];
+        for (sum, values) in sums.iter_mut().zip(run_at(sides[0][0] + x)) {
+            *sum = f32x16::load_array_ref(simd, values) * taps[0];
+        }
+        for (&tap, at) in taps[1..].iter().zip(&sides[1..]) {
+            for ((sum, before), after) in sums.iter_mut().zip(run_at(at[0] + x)).zip(run_at(at[1] + x)) {
+                *sum += (f32x16::load_array_ref(simd, before) + f32x16::load_array_ref(simd, after)) * tap;
+            }
+        }
+        for (sum, values) in sums.iter().zip(target[x..x + 16 * N].as_chunks_mut().0) {
+            sum.store_array(values);
+        }
+    }
 }
