@@ -60,6 +60,13 @@ class Pool:
         return np.hstack([kinds, corners, corners + sizes]).astype(np.int32)
 
 
+def best_of_each_source(features: Features, errors: NDArray[np.float64], share: float) -> NDArray[np.intp]:
+    """The indices of the best `share`. Sources do not compete, since on few samples long vectors overfit."""
+    ranked = np.argsort(errors, kind="stable")
+    groups = (ranked[features[ranked, 0] == source] for source in np.unique(features[:, 0]))
+    return np.sort(np.concatenate([group[: int(np.ceil(share * len(group)))] for group in groups]))
+
+
 def best_apart(features: Features, errors: NDArray[np.float64], count: int) -> NDArray[np.intp]:
     """The indices of the `count` best features on different regions; if those run out, of the next best."""
     ranked = np.argsort(errors, kind="stable")

@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 from .. import _core
 from ..model import Reader, SelectorClassifier, Voters
 from ..settings import Selectors
-from .pool import Features, best_apart
+from .pool import Features, best_apart, best_of_each_source
 
 Crops = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 
 # Screening passes on this many features with the least error, and a few for each place in the selector.
 FINALISTS, FINALISTS_APART = 160, 2
+# A large pool first gets a glance, on this many times fewer samples, which passes on this share of it.
+GLANCE_DIVISOR, GLANCE_SHARE = 4, 0.1
+# Not if that leaves fewer samples than this, or fewer features for each place in the selector.
+FEWEST_GLANCED, FEWEST_PASSED = 96, 25
 # Features go to the core in batches of about this many reads, so that Ctrl-C is heard.
 READS_PER_CALL = 4_000_000
 
@@ -73,16 +77,14 @@ class Samples:
         """The pool's best weak classifiers on different regions, best first, and their errors."""
         seed, wanted = int(random.integers(1 << 62)), settings.weak_per_selector
         everyone = _round(settings, self.is_positive, weights)
-        tables, rough, count = self._tables, everyone, len(weights)
         if 0 < settings.screening < self._is_filled.sum():
-            chosen, stand_for = subsample(weights, self.positives, settings.screening, random)
-            tables, count = _core.SelectorSamples(self._reader, len(chosen)), len(chosen)
-            tables.put(list(range(count)), self._crops[chosen])
-            rough = _round(settings, self.is_positive[chosen], stand_for)
-        step = max(1, READS_PER_CALL // count)
-        errors = np.concatenate(
-            [tables.errors(pool[at : at + step], rough, seed + at) for at in range(0, len(pool), step)]
-        )
+            glance = settings.screening // GLANCE_DIVISOR
+            if glance >= FEWEST_GLANCED and GLANCE_SHARE * len(pool) >= FEWEST_PASSED * wanted:
+                errors = self._screened(pool, weights, settings, glance, random)
+                pool = pool[best_of_each_source(pool, errors, GLANCE_SHARE)]
+            errors = self._screened(pool, weights, settings, settings.screening, random)
+        else:
+            errors = _errors(self._tables, len(weights), pool, everyone, seed)
         apart = best_apart(pool, errors, FINALISTS_APART * wanted)
         finalists = pool[np.union1d(np.argsort(errors, kind="stable")[:FINALISTS], apart)]
         fits = self._tables.fit(finalists, everyone, seed)
@@ -91,6 +93,23 @@ class Samples:
         rules, parameters = zip(*(fits[index][1] for index in best), strict=True)
         rows = np.column_stack([finalists[best], rules, list(map(len, parameters))]).astype(np.int32)
         return Voters(rows, np.concatenate(parameters).astype(np.float32)), errors[best]
+
+    def _screened(
+        self, pool: Features, weights: Floats, settings: Selectors, count: int, random: np.random.Generator
+    ) -> Floats:
+        """Each feature's error on a subsample of `count`."""
+        chosen, stand_for = subsample(weights, self.positives, count, random)
+        tables = _core.SelectorSamples(self._reader, len(chosen))
+        tables.put(list(range(len(chosen))), self._crops[chosen])
+        rough = _round(settings, self.is_positive[chosen], stand_for)
+        return _errors(tables, len(chosen), pool, rough, int(random.integers(1 << 62)))
+
+
+def _errors(tables: _core.SelectorSamples, count: int, pool: Features, on: _core.Round, seed: int) -> Floats:
+    step = max(1, READS_PER_CALL // count)
+    return np.concatenate(
+        [tables.errors(pool[at : at + step], on, seed + at) for at in range(0, len(pool), step)]
+    )
 
 
 def _round(settings: Selectors, labels: NDArray[np.bool_], weights: Floats) -> _core.Round:

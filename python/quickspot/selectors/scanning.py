@@ -7,6 +7,7 @@ import numpy as np
 
 from ..camera.viewing import EXTRAPOLATION
 from ..model import Member, SelectorClassifier, Stage, Suppression, Window
+from ..progress import silent
 from ..training.job import Job
 from ..training.mining import mine
 from ..training.picks import Jitter, Picks
@@ -49,7 +50,7 @@ def hard_negatives(job: Job, classifier: SelectorClassifier, wanted: int) -> Pic
     low = job.objects.min_height * (EXTRAPOLATION if job.camera and job.camera.plane else 1)
     # Other sizes each time, or the coarse grid would meet the same windows again.
     low *= 2 ** ((job.random.random() - 0.5) / _levels_per_octave(coarse.overlap))
-    quiet = replace(job, progress=lambda step, done, total: None)
+    quiet = replace(job, progress=silent)
     return mine(quiet, scanner(coarse, low, job.objects.max_height), wanted, "", MINING_PLACES)
 
 
