@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 
@@ -258,3 +259,9 @@ def test_public_mot_and_coco_truth_agree(benchmark_data):
     for first, second in zip(mot.images, coco.images, strict=True):
         assert first.frame == second.frame
         np.testing.assert_allclose(first.boxes, second.boxes, atol=0.011)
+
+
+def test_reading_leaves_the_garbage_collector_on(tmp_path):
+    with pytest.raises(ValueError, match="holds no annotations"):
+        qs.read_dataset(tmp_path)
+    assert gc.isenabled()

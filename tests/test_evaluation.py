@@ -176,3 +176,12 @@ def test_an_undecodable_image_is_reported_and_not_scored(tmp_path, damaged, way)
     assert (result.images, result.objects, result.ap) == (4, 4, 1)
     assert sorted({*range(5)} - {damaged}) == result.verdicts.object_images.tolist()
     assert [f"frame{damaged + 1}.png" in str(error) for error in errors] == [True]
+
+
+def test_a_perfect_detector_has_a_miss_rate_of_0():
+    assert Curve.of([2, 1], [1, 1], objects=2, images=1).miss_rate == 0
+
+
+def test_the_name_of_a_model_gets_a_hint():
+    with pytest.raises(ValueError, match=r"quickspot\.load\('car\.qs'\)"):
+        qs.evaluate(qs.Dataset([qs.LabelledImage("a.png", np.array([[0.0, 0, 9, 9]]))]), "car.qs")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from feature_inputs import noise, windows
 from numpy.testing import assert_array_equal
-from quickspot import _core, features
+from quickspot import Detections, _core, features
 
 IMAGE = noise(150, 131, 3)
 DESCRIPTORS = [features.region_sums, features.haar, features.lbp_histogram, features.covariance, features.hog]
@@ -160,3 +160,9 @@ def test_a_batch_spread_over_a_large_image_equals_its_regions(describe, count):
     np.testing.assert_array_equal(
         describe(image, batch)[::step], [describe(image, own) for own in batch[::step]]
     )
+
+
+@pytest.mark.parametrize("describe", DESCRIPTORS)
+def test_detections_are_their_boxes_within_the_image(describe):
+    found = Detections(np.array([[-5, 3, 32, 35], [10, 20, 42, 52]]), [0.9, 0.8], [2, 1])
+    assert_array_equal(describe(IMAGE, found), describe(IMAGE, [(0, 3, 32, 35), (10, 20, 42, 52)]))

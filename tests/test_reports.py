@@ -17,7 +17,7 @@ from quickspot.boxes import centres
 from quickspot.cli import main
 from quickspot.evaluation.curve import Curve
 from quickspot.model import Camera, GroundPlane
-from quickspot.report import boosted_plots, extra, shape_plots
+from quickspot.report import boosted_plots, extra, plots, shape_plots
 from quickspot.report.chosen import chosen_by
 from quickspot.selectors.online import selectors_of, with_selectors
 from toy_data import photos
@@ -180,3 +180,15 @@ def test_a_shape_model_s_page_and_where_its_votes_meet(method, tmp_path):
         row, column = np.unravel_index(heat.get_array().argmax(), heat.get_array().shape)
         peak = np.array([column, row]) * heat.get_extent()[1] / heat.get_array().shape[1]
         assert peak == pytest.approx(centres(photo.boxes)[0], abs=10)
+
+
+def test_a_long_curve_is_drawn_with_few_steps_and_the_same_shape():
+    random = np.random.default_rng(0)
+    scores = random.random(50_000)
+    curve = Curve.of(scores, (random.random(50_000) < scores**4).astype(int), 12_000, 1000)
+    lines = plots.thresholds(curve, Figure().add_subplot()).lines
+    for line, values in zip(lines, (curve.precision, curve.recall, curve.f), strict=False):
+        thresholds, drawn = line.get_data()
+        assert len(drawn) < 5000 and thresholds[-1] == curve.thresholds[-1]
+        steps = np.searchsorted(-thresholds, -curve.thresholds, side="right") - 1
+        np.testing.assert_allclose(drawn[steps], values, atol=1e-3)

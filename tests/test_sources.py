@@ -1,6 +1,8 @@
 import itertools
 import threading
 
+import cv2
+import numpy as np
 import pytest
 import quickspot as qs
 from made_files import moving_box, picture, white_boxes, write_frames, write_image, write_text, write_video
@@ -105,3 +107,18 @@ def test_reading_ahead_is_bounded_and_stops_with_its_reader():
 )
 def test_only_the_host_of_a_url_is_shown(url, shown):
     assert public_url(url) == shown
+
+
+def test_a_folder_without_images_points_to_the_one_with_them(tmp_path):
+    for folder in ("examples", "images"):
+        (tmp_path / folder).mkdir()
+        cv2.imwrite(str(tmp_path / folder / "a.png"), np.zeros((8, 8), np.uint8))
+    with pytest.raises(ValueError, match=r"did you mean .*images\?"):
+        list(qs.read_frames(tmp_path))
+
+
+def test_frames_and_labelled_images_print_without_their_pixels():
+    pixels = np.zeros((30, 40, 3), np.uint8)
+    assert repr(qs.Frame("clip.mp4", 7, pixels)) == "<Frame 7 of 'clip.mp4': 40x30>"
+    image = qs.LabelledImage(pixels, np.ones((2, 4)), frame=7, mask=pixels)
+    assert repr(image) == "<LabelledImage frame 7: 2 boxes, 0 to ignore>"

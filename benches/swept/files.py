@@ -1,5 +1,6 @@
 """Reading annotations, scoring detections, and model files."""
 
+import re
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
@@ -19,24 +20,33 @@ COUNTS = (20, 20_000)
 
 
 def reader_of(form: str, folder: Path) -> Rival | None:
-    """The fastest other reader that was found."""
+    """The fastest other reader of that format that was found."""
     return {
         "COCO": Rival("hotcoco", partial(hotcoco.COCO, f"{folder}/labels.json")),
         "VOC": Rival("hotcoco", partial(hotcoco.COCO.from_voc, str(folder))),
         "YOLO": Rival("hotcoco", partial(hotcoco.COCO.from_yolo, str(folder), str(folder))),
         "LabelMe": Rival("globox", partial(globox.AnnotationSet.from_labelme, folder)),
-        "CVML": Rival("ElementTree.parse", partial(ElementTree.parse, folder / "gt.xml")),
     }.get(form)
+
+
+def parser_of(form: str, path: Path) -> Rival:
+    """For a format with no other reader: merely parsing the file, with no checks and no search for images."""
+    if form == "CVML":
+        return Rival("ElementTree.parse", partial(ElementTree.parse, path))
+    if form == "MOT":
+        return Rival("np.loadtxt", partial(np.loadtxt, path, delimiter=","))
+    number = re.compile(r"(?<=[ (])-?\d+")
+    return Rival("parsing its numbers", lambda: list(map(float, number.findall(path.read_text()))))
 
 
 def read(form: str, inputs: Inputs, count: int) -> Contest:
     folder = annotations(inputs, form, count)
-    ours = partial(qs.read_dataset, next(folder.glob("labels.json" if form == "COCO" else "gt.*"), folder))
+    path = next(folder.glob("labels.json" if form == "COCO" else "gt.*"), folder)
+    ours = partial(qs.read_dataset, path)
     if sum(len(image.boxes) for image in ours().images) != count:
         raise SystemExit(f"boxes were lost in reading {folder}")
-    # Where a format has no other reader, the baseline is the fastest of the same boxes as COCO.
-    same_boxes = Rival("hotcoco on COCO", reader_of("COCO", annotations(inputs, "COCO", count)).job)
-    return Contest(ours, reader_of(form, folder) or same_boxes)
+    peer = reader_of(form, folder)
+    return Contest(ours, peer, None if peer else parser_of(form, path))
 
 
 for form in WRITERS:

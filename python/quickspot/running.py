@@ -16,8 +16,8 @@ from .data.result_writers import MotWriter, writer_for, writing_results
 from .data.sources import ErrorHandler, Frame, Source, files_of, listed
 from .detections import Detections
 from .jobs.job import Job
-from .jobs.meter import Progress
 from .jobs.work import Work
+from .progress import Progress
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -8,7 +8,7 @@ from ..data.sources import Source, check_source, is_live
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel
-from ..training.train import Progress
+from ..progress import Progress, silent
 
 FEWEST_OBJECTS = 20
 
@@ -69,7 +69,7 @@ def adapt(
         raise ValueError("annotations need the video file or the folder that they label, not a live source")
     if object_height is not None and not (calibration and 0 < object_height < np.inf):
         raise ValueError("object_height must be above 0, and needs a calibration for its units")
-    report, random = progress or (lambda step, done, total: None), generator(seed)
+    report, random = progress or silent, generator(seed)
     lens = None if calibration is None else read_calibration(calibration)
     flow = detector.camera.flow if detector.camera else None
     if annotations is None:

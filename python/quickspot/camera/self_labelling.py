@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from .. import _core
 from ..boxes import Boxes, centres, sizes
 from ..model import BoostedModel, GroundPlane, Planes, Window
+from ..progress import Progress
 from ..training.scenes import Scene, Scenes
-from ..training.train import Progress
 
 # Log-odds. Above SURE a moving box is an object, and above POSSIBLE it may be one. A box that is part of the
 # background is clutter, unless it is above STANDING: then someone may have stood there all along.

@@ -14,7 +14,7 @@ from ..data.paths import existing
 from ..data.seeking import Seekable
 from ..data.sources import ErrorHandler, Frame, Source, frames_of, is_live
 from ..images import Image
-from ..training.train import Progress
+from ..progress import Progress
 from .footage import (
     MEDIAN_OF,
     MOST_NOTES,

@@ -2,16 +2,16 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ..data.paths import without_secrets
+from ..progress import Progress
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-Progress = Callable[[str, int, int], None]
 
 # A job shows a bar after so many seconds. Off a terminal it prints a line after so many, then after twice as
 # long each time, up to so many.

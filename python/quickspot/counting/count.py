@@ -25,10 +25,10 @@ from ..data.sources import (
 )
 from ..detector import DEFAULT_CONFIDENCE, Detector
 from ..jobs.job import Job
-from ..jobs.meter import Progress
 from ..jobs.pieces import Ending
 from ..jobs.work import Work
 from ..model import BoostedModel, Memory
+from ..progress import Progress
 from .counter import Origin, RecordingCounter, Rules
 from .lines import Line, Lines, lines_of
 from .table import Counts, TableWriter

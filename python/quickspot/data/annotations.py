@@ -1,5 +1,8 @@
 """Reading annotations of any format into a `Dataset`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,8 +32,9 @@ def read_dataset(
     from .formats import recognised
 
     chosen = frame_slice(frames)
-    place, read = recognised(existing(path))
-    dataset = read(place, None if source is None else existing(source), label)
+    with _without_collection():
+        place, read = recognised(existing(path))
+        dataset = read(place, None if source is None else existing(source), label)
     if dataset.patches and frames is not None:
         raise ValueError(f"{path} holds patches, to which --frames does not apply")
     dataset = mended(_select(place, dataset, chosen))
@@ -49,6 +53,18 @@ def add_negatives(dataset: Dataset, negatives: PathLike | None) -> Dataset:
     files = images_in(listing) if listing.is_dir() else listed_images(listing)
     dataset = dataset.with_negatives([LabelledImage(str(file)) for file in files])
     return replace(dataset, label_files=(*dataset.label_files, listing))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Readers make many small objects and no cycles, which the collector would search again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _select(path: Path, dataset: Dataset, frames: slice) -> Dataset:

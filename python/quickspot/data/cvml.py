@@ -6,7 +6,7 @@ from pathlib import Path
 from .dataset import Dataset, LabelledImage
 from .frame_source import frame_sources
 from .marks import Mark, centred, dataset_of
-from .xml_file import numbers_in, read_xml
+from .xml_file import nested, numbers_in, read_xml
 
 
 def read_cvml(path: Path, source: Path | None, label: str | None) -> Dataset:
@@ -19,7 +19,7 @@ def read_cvml(path: Path, source: Path | None, label: str | None) -> Dataset:
     marked = []
     for element, frame, place in zip(elements, frames, frame_sources(source, frames), strict=True):
         # A group's box only spans objects that have their own.
-        boxes = element.findall("objectlist/object/box")
+        boxes = nested(element, "objectlist", "object", "box")
         marks = [Mark(centred(*numbers_in(path, box, "xc", "yc", "w", "h"))) for box in boxes]
         marked.append((LabelledImage(place, frame=frame, id=frame + 1), marks))
     return replace(dataset_of(path, marked, label), in_time_order=True)

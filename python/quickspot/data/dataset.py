@@ -44,10 +44,14 @@ class LabelledImage:
     id: int | str | None = None
     flow: ArrayLike | Callable[[], ArrayLike] | None = None
     # Filled in when a camera's frames are sampled for training.
-    prepared_flow: _core.Flow | None = field(default=None, repr=False)
+    prepared_flow: _core.Flow | None = None
     mask: "str | Image | None" = None
     segmentations: tuple[object, ...] = ()
-    background: "Image | None" = field(default=None, repr=False)
+    background: "Image | None" = None
+
+    def __repr__(self) -> str:
+        video = f" of {self.video}" if self.video else ""
+        return f"<LabelledImage {self.name}{video}: {len(self.boxes)} boxes, {len(self.ignore)} to ignore>"
 
     @property
     def file(self) -> str | None:

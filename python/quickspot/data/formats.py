@@ -16,7 +16,7 @@ from .line_lists import IDL_LINE, INFO_LINE, read_idl, read_info
 from .marks import dataset_of
 from .mot import is_mostly_numbers, read_mot
 from .patches import read_patches, subfolder
-from .paths import clips_in, existing, is_image, is_video, suffix_of, visible_entries
+from .paths import clips_in, entries_but_images, existing, is_image, is_video, suffix_of, visible_entries
 from .sources import Source, is_live
 from .video import Video
 from .voc import files_of_image_set, read_voc
@@ -123,7 +123,7 @@ def _reader_of_line(line: str) -> Reader | None:
 
 def _annotations_in(folder: Path, is_given: bool) -> list[tuple[Path, Reader]]:
     """What `folder` itself holds. Other files lie about too, so only sure signs count."""
-    files = [file for file in visible_entries(folder) if not is_image(file) and file.is_file()]
+    files = [file for file in entries_but_images(folder) if file.is_file()]
     if projects := list(filter(is_project, files)):
         return [(project, read_yolo_project) for project in projects]
     if any(map(_is_for_one_image, files)):
@@ -155,7 +155,7 @@ def _is_for_one_image(file: Path) -> bool:
 def _read_one_for_each_image(path: Path, source: Path | None, label: str | None) -> Dataset:
     if not path.is_dir():
         return _read_files(path, [path], source, label)
-    files = [file for file in visible_entries(path) if suffix_of(file) in (".xml", ".json")]
+    files = [file for file in entries_but_images(path) if suffix_of(file) in (".xml", ".json")]
     finder = ImageFinder(path, source)
     # A damaged file is known by its image, and must be reported.
     files = [file for file in files if finder.by_stem(file.stem) or _is_for_one_image(file)]

@@ -1,7 +1,6 @@
 """LabelMe: a JSON file of shapes for each image."""
 
 import math
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +53,10 @@ def _mark(path: Path, shape: dict[str, Any]) -> Mark | None:
 
 def _points(path: Path, shape: dict[str, Any]) -> list[float]:
     points = shape.get("points")
-    is_pairs = isinstance(points, list) and set(map(type, points)) == {list} and set(map(len, points)) == {2}
-    if not (numbers := to_numbers(chain.from_iterable(shape["points"])) if is_pairs else []):
+    values: list[object] = []
+    for point in points if isinstance(points, list) else []:
+        values += point if isinstance(point, list) and len(point) == 2 else [None]
+    if not (numbers := to_numbers(values)):
         raise bad_field(path, shape, "points", "a list of [x, y]")
     return numbers
 

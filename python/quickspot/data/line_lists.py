@@ -71,7 +71,7 @@ def _read(
 
 def _numbers(text: str) -> list[float]:
     """None at all if one is not a number."""
-    return to_numbers(CELL.findall(text))
+    return to_numbers(text.split("," if "," in text else None)) or to_numbers(CELL.findall(text))
 
 
 def _idl_entry(line: str) -> _Entry | None:

@@ -3,7 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 PathLike = str | os.PathLike[str]
 
@@ -16,6 +19,9 @@ VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".dav", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
     | {".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg", ".mxf", ".ogv", ".ts", ".webm", ".wmv"}
 )
+DIGITS = re.compile(r"(\d+)")
+# For a hint at where the images are.
+FILES_TRIED = 1000
 
 
 def suffix_of(path: PathLike) -> str:
@@ -32,22 +38,42 @@ def is_video(path: PathLike) -> bool:
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts frame10 after frame9."""
-    parts = re.split(r"(\d+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+    parts: list[Any] = DIGITS.split(name.casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return parts, name
 
 
 def visible_entries(folder: PathLike) -> list[Path]:
     """What `folder` holds, in natural order, without hidden files such as macOS's ._photo.jpg."""
-    entries = (path for path in Path(folder).iterdir() if not path.name.startswith("."))
-    return sorted(entries, key=lambda path: natural_order(path.name))
+    return [_as_path(folder) / entry.name for entry in _visible(folder)]
+
+
+def entries_but_images(folder: Path) -> list[Path]:
+    """The `visible_entries` that are not named as images, which would be most of the work."""
+    return [folder / entry.name for entry in _visible(folder, tuple(IMAGE_SUFFIXES))]
+
+
+def _visible(folder: PathLike, unwanted: tuple[str, ...] = ()) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        kept = [each for each in entries if each.name[0] != "." and not each.name.lower().endswith(unwanted)]
+    return sorted(kept, key=lambda entry: natural_order(entry.name))
 
 
 def images_in(folder: PathLike, sought: str = "images") -> list[Path]:
     """The image files of `folder` in natural order; there must be some."""
     images = [path for path in visible_entries(existing(folder)) if is_image(path) and not path.is_dir()]
     if not images:
-        raise ValueError(f"{folder} holds no {sought} (its subfolders are not searched)")
+        inner = next((file.parent for file in _nearby_files(Path(folder)) if is_image(file)), None)
+        hint = f"; did you mean {inner}?" if inner else ""
+        raise ValueError(f"{folder} holds no {sought} (its subfolders are not searched){hint}")
     return images
+
+
+def _nearby_files(folder: Path) -> Iterator[Path]:
+    """The first few of `files_under`, those of a subfolder named images before the others."""
+    with suppress(OSError):
+        places = [*filter(Path.is_dir, [folder / "images"]), folder]
+        yield from islice(chain.from_iterable(map(files_under, places)), FILES_TRIED)
 
 
 def clips_in(folder: PathLike) -> list[Path]:
@@ -69,11 +95,11 @@ def clips_and_images(folder: PathLike) -> tuple[list[Path], list[Path]]:
 
 def files_under(folder: Path) -> Iterator[Path]:
     """The visible files of `folder` and of its subfolders, except linked ones, which may lead in a circle."""
-    for path in visible_entries(folder):
-        if not path.is_dir():
-            yield path
-        elif not path.is_symlink():
-            yield from files_under(path)
+    for entry in _visible(folder):
+        if entry.is_dir(follow_symlinks=False):
+            yield from files_under(folder / entry.name)
+        elif not (entry.is_symlink() and Path(entry).is_dir()):
+            yield folder / entry.name
 
 
 def within_limit(path: PathLike, max_bytes: int) -> Path:

@@ -37,7 +37,10 @@ def read_results(path: PathLike) -> Results:
     In a file with no confidences, scores that all lie in 0..1 serve as such.
     """
     if suffix_of(path) not in READERS:
-        raise ValueError(f"{path} is not detections, which end in .csv, .json (COCO results) or .txt (MOT)")
+        hint = f"; to score a model, pass quickspot.load({str(path)!r})" * (suffix_of(path) in (".qs", ""))
+        raise ValueError(
+            f"{path} is not detections, which end in .csv, .json (COCO results) or .txt (MOT){hint}"
+        )
     results = READERS[suffix_of(path)](Path(path))
     x1, y1, x2, y2 = results.xyxy.T
     if (row := first_of((x2 < x1) | (y2 < y1))) is not None:

@@ -47,6 +47,9 @@ class Frame:
     clip_start: int = 0
     arrival: float | None = None
 
+    def __repr__(self) -> str:
+        return f"<Frame {self.number} of {self.source!r}: {self.image.shape[1]}x{self.image.shape[0]}>"
+
 
 class NonePicked(ValueError):
     """A source ends before the first frame that is wanted."""

@@ -8,7 +8,7 @@ from .image_finder import ImageFinder, as_path
 from .marks import UNNAMED, Mark, MarkedImage, around, stated_size
 from .paths import existing
 from .text import lines_of
-from .xml_file import numbers_in, read_xml, text_in
+from .xml_file import nested, numbers_in, read_xml, text_in
 
 
 def read_voc(path: Path, finder: ImageFinder) -> MarkedImage:
@@ -19,7 +19,8 @@ def read_voc(path: Path, finder: ImageFinder) -> MarkedImage:
     # Its own stem comes first, as people rename both files and leave the old name inside.
     file = finder.by_stem(path.stem) or finder.by_name(name)
     file = file or finder.expected(path.stem + as_path(name).suffix)
-    size = stated_size(text_in(root, "size/width"), text_in(root, "size/height"))
+    stated = root.find("size")
+    size = None if stated is None else stated_size(stated.findtext("width"), stated.findtext("height"))
     objects = [element for element in root.findall("object") if not _is_set(element, "deleted")]
     return LabelledImage(file, size=size), [_mark(path, element) for element in objects]
 
@@ -31,7 +32,8 @@ def files_of_image_set(path: Path) -> list[Path]:
 
 
 def _is_set(element: Element, tag: str) -> bool:
-    return (element.findtext(tag) or "").strip().lower() in ("1", "true", "yes")
+    text = element.findtext(tag)
+    return text is not None and text.strip().lower() in ("1", "true", "yes")
 
 
 def _mark(path: Path, element: Element) -> Mark:
@@ -39,7 +41,9 @@ def _mark(path: Path, element: Element) -> Mark:
     if (box := element.find("bndbox")) is not None:
         # Taken as written: today's tools count from 0, though the challenge counted from 1.
         return Mark(numbers_in(path, box, "xmin", "ymin", "xmax", "ymax"), name, is_ignored)
-    points = [value for point in element.findall("polygon/pt") for value in numbers_in(path, point, "x", "y")]
+    points = [
+        value for point in nested(element, "polygon", "pt") for value in numbers_in(path, point, "x", "y")
+    ]
     if not points:
         raise ValueError(f"{path}: the object {name!r} has no <bndbox>")
     return Mark(around(points), name, is_ignored, [points])

@@ -29,6 +29,14 @@ def read_xml(path: Path) -> Element:
     return root
 
 
+def nested(element: Element, *tags: str) -> list[Element]:
+    """`findall` of the path through `tags`, which is many times slower than that of one tag."""
+    found = [element]
+    for tag in tags:
+        found = [child for parent in found for child in parent.findall(tag)]
+    return found
+
+
 def text_in(element: Element, tag: str) -> str:
     return (element.findtext(tag) or "").strip()
 

@@ -1,6 +1,6 @@
 """YOLO: a text file for each image, whose rows are a class and shares of the image's size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle
 from operator import mul
@@ -11,7 +11,7 @@ from .image_file import image_size
 from .image_finder import ImageFinder, image_stem, name_key
 from .line_lists import listed_names
 from .marks import Mark, MarkedImage, around, centred, dataset_of
-from .paths import files_under, is_image, suffix_of
+from .paths import IMAGE_SUFFIXES, files_under, suffix_of
 from .table import Table
 from .text import to_number
 from .yolo_project import Project, project_around, read_project
@@ -83,8 +83,13 @@ def _finder(labels: Path, source: Path | None) -> ImageFinder:
     return ImageFinder(labels, source, filter(None, [_swapped(labels, "labels", "images")]))
 
 
-def _key(file: Path, folder: Path) -> str:
-    return name_key("/".join(file.parts[len(folder.parts) :]).removesuffix(file.suffix))
+def _keyed(files: list[Path], folder: Path, suffixes: Container[str]) -> Iterator[tuple[Path, str]]:
+    """Those with these suffixes, each with the key of its path below `folder`, less the suffix."""
+    start = len(str(folder / "_")) - 1
+    for file in files:
+        stem, dot, suffix = str(file)[start:].rpartition(".")
+        if dot + suffix.lower() in suffixes:
+            yield file, name_key(stem)
 
 
 def _pairs_in(folder: Path, source: Path | None) -> Iterator[_Pair]:
@@ -92,8 +97,8 @@ def _pairs_in(folder: Path, source: Path | None) -> Iterator[_Pair]:
     images = source or _swapped(folder, "labels", "images") or folder
     finder = _finder(labels, source)
     files = {place: list(files_under(place)) for place in {images, labels}}
-    image_files = {file: _key(file, images) for file in files[images] if is_image(file)}
-    texts = {_key(file, labels): file for file in files[labels] if suffix_of(file) == ".txt"}
+    image_files = dict(_keyed(files[images], images, IMAGE_SUFFIXES))
+    texts = {key: file for file, key in _keyed(files[labels], labels, [".txt"])}
     yield from ((image, texts.get(key)) for image, key in image_files.items())
     paired = set(image_files.values())
     for text in (text for key, text in texts.items() if key not in paired):

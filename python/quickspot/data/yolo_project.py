@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .image_finder import as_path, upward
-from .paths import suffix_of, visible_entries
+from .paths import entries_but_images, suffix_of
 from .text import lines_of, read_text
 
 MAX_YAML_BYTES = 1 << 20
@@ -54,7 +54,7 @@ def read_project(path: Path) -> Project:
 def project_around(folder: Path) -> Project:
     """The nearest class names, in `folder` or above it."""
     for place in upward(folder, LEVELS_UP):
-        for file in visible_entries(place):
+        for file in entries_but_images(place):
             if suffix_of(file) == ".names" or file.name.lower() in NAME_LISTS:
                 return Project(file, _listed_names(file))
             if is_project(file) and suffix_of(file) in YAML_SUFFIXES:

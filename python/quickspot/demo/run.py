@@ -1,13 +1,13 @@
 """The demo: the same calls that a user makes, on a clip that it draws."""
 
 import json
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
 import quickspot as qs
 
 from ..data.paths import PathLike
+from ..progress import Progress, silent
 
 FILES = {
     "annotated.mp4": "the test frames with the detections drawn on them",
@@ -21,13 +21,11 @@ LENGTH = 500
 TRAINING, TEST = slice(0, 380, 4), slice(380, LENGTH)
 
 
-def run_demo(
-    folder: PathLike = "quickspot-demo", *, progress: Callable[[str, int, int], None] | None = None
-) -> "qs.Evaluation":
+def run_demo(folder: PathLike = "quickspot-demo", *, progress: Progress | None = None) -> "qs.Evaluation":
     """Draws a street clip into `folder`, trains on its start, and detects in and scores the rest."""
     from .clip import write_clip  # imports OpenCV
 
-    report = progress or (lambda step, done, total: None)
+    report = progress or silent
     Path(folder).mkdir(parents=True, exist_ok=True)
     annotated, detections, scores, model, video, labels = (Path(folder) / name for name in FILES)
 

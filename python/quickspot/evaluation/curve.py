@@ -81,7 +81,7 @@ class Curve:
         """The geometric mean of the miss rate from 0.01 to 1 false alarms an image."""
         points_within = np.searchsorted(self.false_alarms / self.images, REFERENCE_RATES, side="right")
         missed = 1 - np.append(0, self.recall)[points_within]
-        return math.exp(np.log(missed.clip(LEAST_MISS_RATE)).mean())
+        return math.exp(np.log(missed.clip(LEAST_MISS_RATE)).mean()) if missed.any() else 0.0
 
     @property
     def best_f(self) -> float:

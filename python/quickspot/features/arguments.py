@@ -6,6 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..detections import Detections
+
+Regions = ArrayLike | Detections
 _Value = TypeVar("_Value", bound=np.generic)
 
 
@@ -18,7 +21,10 @@ def whole(number: int, name: str) -> int:
     return number
 
 
-def corners_of(regions: ArrayLike, name: str) -> NDArray[np.int64]:
+def corners_of(regions: Regions, name: str, image: NDArray[Any]) -> NDArray[np.int64]:
+    if isinstance(regions, Detections):
+        # A detector's boxes may reach past the border.
+        regions = regions.xyxy.clip(0, image.shape[1::-1] * 2)
     corners = np.asarray(regions)
     if corners.shape == (0,):
         corners = corners.reshape(0, 4)
@@ -32,8 +38,10 @@ def corners_of(regions: ArrayLike, name: str) -> NDArray[np.int64]:
 
 
 def describe(
-    image: NDArray[Any], regions: ArrayLike | None, of_batch: Callable[[NDArray[np.int64]], NDArray[_Value]]
+    image: NDArray[Any], regions: Regions | None, of_batch: Callable[[NDArray[np.int64]], NDArray[_Value]]
 ) -> NDArray[_Value]:
-    corners = corners_of((0, 0, image.shape[1], image.shape[0]) if regions is None else regions, "regions")
+    corners = corners_of(
+        (0, 0, image.shape[1], image.shape[0]) if regions is None else regions, "regions", image
+    )
     descriptors = of_batch(corners.reshape(-1, 4))
     return descriptors if corners.ndim == 2 else descriptors[0]

@@ -5,16 +5,16 @@ from __future__ import annotations  # or help() spells out NumPy's types
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .. import _core
 from ..images import Image, checked_image
-from .arguments import describe
+from .arguments import Regions, describe
 
 
 def covariance(
     image: Image,
-    regions: ArrayLike | None = None,
+    regions: Regions | None = None,
     *,
     cues: Literal["gradients", "tuzel"] = "gradients",
     form: Literal["kluckner", "sigma_set", "matrix"] = "kluckner",

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from ..camera.flow import checked_flow
 from ..images import Image, checked_image
-from .arguments import describe, whole
+from .arguments import Regions, describe, whole
 
 BlockNorm = Literal["l2_hys", "l2", "l1", "l1_sqrt", "none"]
 
@@ -19,7 +19,7 @@ _MBH_PAIRS = {"concatenate": ("of_u", "of_v"), "winner": ("winner",)}
 
 def hog(
     image: Image,
-    regions: ArrayLike | None = None,
+    regions: Regions | None = None,
     *,
     bins: int = 9,
     signed: bool = False,
@@ -44,7 +44,7 @@ def hog(
 
 def hog_of_field(
     field: ArrayLike,
-    regions: ArrayLike | None = None,
+    regions: Regions | None = None,
     *,
     bins: int = 9,
     signed: bool = False,
@@ -65,7 +65,7 @@ def hog_of_field(
 
 def mbh(
     flow: ArrayLike,
-    regions: ArrayLike | None = None,
+    regions: Regions | None = None,
     *,
     combine: Literal["concatenate", "winner"] = "concatenate",
     bins: int = 9,
@@ -91,7 +91,7 @@ def mbh(
 
 def imh(
     flow: ArrayLike,
-    regions: ArrayLike | None = None,
+    regions: Regions | None = None,
     *,
     bins: int = 9,
     signed: bool = False,
@@ -110,7 +110,7 @@ def imh(
 
 
 def _describe_motion(
-    flow: ArrayLike, regions: ArrayLike | None, layout: _core.HogLayout, pairs: tuple[str, ...]
+    flow: ArrayLike, regions: Regions | None, layout: _core.HogLayout, pairs: tuple[str, ...]
 ) -> NDArray[np.float32]:
     vectors = checked_flow(flow)
     return describe(

@@ -5,11 +5,11 @@ from __future__ import annotations  # or help() spells out NumPy's types
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .. import _core
 from ..images import Image, checked_image
-from .arguments import describe, whole
+from .arguments import Regions, describe, whole
 
 LbpMapping = Literal["plain", "uniform", "rotation_invariant"]
 
@@ -30,7 +30,7 @@ def lbp(
 
 def lbp_histogram(
     image: Image,
-    regions: ArrayLike | None = None,
+    regions: Regions | None = None,
     *,
     points: int = 8,
     radius: float | None = None,

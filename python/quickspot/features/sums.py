@@ -5,11 +5,11 @@ from __future__ import annotations  # or help() spells out NumPy's types
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .. import _core
 from ..images import Image, checked_image
-from .arguments import corners_of, describe
+from .arguments import Regions, corners_of, describe
 
 HaarKind = Literal[
     "edge_x",
@@ -53,7 +53,7 @@ def integrals(image: Image) -> Integrals:
     return Integrals(upright, squared, rotated)
 
 
-def region_sums(image: Image, regions: ArrayLike | None = None) -> NDArray[np.uint64]:
+def region_sums(image: Image, regions: Regions | None = None) -> NDArray[np.uint64]:
     """The sum of a region's grey values and the sum of their squares, shaped (2,).
 
     >>> region_sums(np.full((4, 4), 3, np.uint8), (0, 0, 2, 2)).tolist()
@@ -65,10 +65,10 @@ def region_sums(image: Image, regions: ArrayLike | None = None) -> NDArray[np.ui
 
 def haar(
     image: Image,
-    regions: ArrayLike | None = None,
+    regions: Regions | None = None,
     kind: HaarKind = "edge_x",
     *,
-    contrast: bool | ArrayLike = True,
+    contrast: bool | Regions = True,
     slant: float = 0.5,
 ) -> NDArray[np.float32]:
     """The mean of a Haar feature's white part less that of its black part: a scalar for each region.
@@ -86,7 +86,7 @@ def haar(
     def values(batch: NDArray[np.int64]) -> NDArray[np.float32]:
         if isinstance(contrast, bool | np.bool_):
             return _core.haar_values(image, batch, kind, slant, bool(contrast))
-        gains = _core.haar_gains(image, corners_of(contrast, "contrast").reshape(-1, 4))
+        gains = _core.haar_gains(image, corners_of(contrast, "contrast", image).reshape(-1, 4))
         if len(gains) not in (1, len(batch)):
             raise ValueError(f"{len(batch)} regions need one window or as many, not {len(gains)}")
         return _core.haar_values(image, batch, kind, slant, False) * gains

@@ -13,7 +13,8 @@ from ..data.frame_range import ENDLESS, counts_from_end
 from ..data.paths import PathLike
 from ..data.sources import Choice, ErrorHandler, Frame, Source, check_picked, is_live, report_error
 from ..data.video import stated
-from .meter import Meter, Progress
+from ..progress import Progress
+from .meter import Meter
 from .pieces import Clip, Ending, Piece, Recording, Stills, Unsplit, recordings_of
 from .work import Item, Result, Work
 

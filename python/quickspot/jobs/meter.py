@@ -1,12 +1,11 @@
 """How much of a job is done. The unit is a byte of its files: that is known without opening them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ..progress import Progress
 from .pieces import Piece
-
-Progress = Callable[[str, int, int], None]
 
 
 class Meter:

@@ -13,6 +13,7 @@ from ..data.paths import PathLike
 from ..detector import Detector
 from ..images import Image
 from ..model import BoostedModel
+from ..progress import silent
 from ..settings import Trees
 from ..shape.model import ChamferModel, ISMModel
 from ..training.mean_object import MOST_SCENES, mean_object
@@ -44,7 +45,7 @@ def write_inspection(
         if not labelled:
             raise ValueError("the annotations have no boxes to take the mean of")
         dataset = replace(dataset, images=labelled[:: 1 + len(labelled) // MOST_SCENES])
-        mean = mean_object(Scenes.read(dataset, Trees(), np.random.default_rng(0), lambda *_: None))
+        mean = mean_object(Scenes.read(dataset, Trees(), np.random.default_rng(0), silent))
         image = next(dataset.pixels([0])) if image is None else image
     if mean is not None and not (mean.ndim == 2 and mean.size):
         raise ValueError("the model is damaged: its mean object is not a picture")

@@ -8,6 +8,7 @@ from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..evaluation.curve import Curve
 from .extra import require_libraries
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from ..counting.table import Counts
 
 __all__ = ["counts", "miss_rate", "recall_precision", "shares", "thresholds"]
+
+# A plot has fewer rows of pixels than this.
+PLOT_STEPS = 1000
 
 Curves = Curve | Mapping[str, Curve]
 
@@ -49,8 +53,9 @@ def miss_rate(curves: Curves, axes: "Axes | None" = None) -> "Axes":
 def thresholds(curve: Curve, axes: "Axes | None" = None) -> "Axes":
     """Precision, recall and F over the threshold, with a line at the best F."""
     axes = axes_or_new(axes)
+    points = _visible_steps(curve)
     for name, values in (("precision", curve.precision), ("recall", curve.recall), ("F", curve.f)):
-        axes.step(curve.thresholds, values, where="post", label=name)
+        axes.step(curve.thresholds[points], values[points], where="post", label=name)
     if len(curve.thresholds):
         axes.axvline(curve.best_threshold, color="0.5", linestyle=":")
     axes.set(ylim=(0, 1.01), xlabel="threshold")
@@ -139,6 +144,15 @@ def axes_or_new(axes: "Axes | None") -> "Axes":
     from matplotlib import pyplot
 
     return pyplot.figure().add_subplot()
+
+
+def _visible_steps(curve: Curve) -> NDArray[np.intp]:
+    """The points at which a figure has changed enough for a plot to show it, and the last."""
+    # Not `corners`: precision and F also fall inside a run of false alarms.
+    if len(curve.thresholds) <= PLOT_STEPS:
+        return np.arange(len(curve.thresholds))
+    levels = np.floor(PLOT_STEPS * np.array([curve.precision, curve.recall, curve.f]))
+    return np.union1d(np.flatnonzero(np.diff(levels, prepend=-1).any(axis=0)), [len(curve.thresholds) - 1])
 
 
 def _styled(curves: Curves) -> list[tuple[Curve, dict[str, Any]]]:

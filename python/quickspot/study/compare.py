@@ -1,6 +1,5 @@
 """Running a whole study."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..data.atomic import check_output
 from ..data.paths import PathLike
+from ..progress import Progress, silent
 from ..report.extra import require_libraries
 from .table import CURVES, RUNS, TABLE, Comparison, rows_of, write_tables
 
@@ -26,7 +26,7 @@ def compare(
     *,
     data: PathLike | None = None,
     executor: "Executor | None" = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Trains and scores each configuration of a study file with each seed, and writes tables and a page.
 
@@ -42,7 +42,7 @@ def compare(
     from .runs import Runner
     from .sets import read_sets
 
-    report, output, is_demo = progress or (lambda step, done, total: None), Path(folder), study == "demo"
+    report, output, is_demo = progress or silent, Path(folder), study == "demo"
     plan = read_study(DEMO if is_demo else Path(study))
     require_libraries()
     if is_demo and data is not None:

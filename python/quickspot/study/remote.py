@@ -1,6 +1,6 @@
 """A study's runs on an executor. Workers send back the files that they made, for the caller's cache."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ..data.atomic import replacing
 from ..jobs.executors import outcome, some_finished, submit
+from ..progress import Progress
 from .plan import Study, Trial
 from .runs import Runner
 from .sets import read_sets
@@ -23,7 +24,7 @@ def run_on(
     plan: Study,
     runner: Runner,
     wanted: Sequence[tuple[int, Trial]],
-    report: Callable[[str, int, int], None],
+    report: Progress,
 ) -> Failures:
     """Fills the runner's cache with each wanted seed and trial that it lacks."""
     # Runs that share a trained model go to one worker, which trains it once.
