@@ -9,6 +9,7 @@ from quickspot import _core
 from quickspot.boxes import feet, iou
 from quickspot.camera import footage as sampling
 from quickspot.cli import main
+from quickspot.model import GroundPlane
 from random_inputs import generators, images
 from reference import background as reference
 from toy_camera import SCENE, SIZE, box_at, boxes_in, footage, height_at, picture, write_frames
@@ -75,6 +76,20 @@ def test_a_still_needs_no_background(detector):
 def test_an_object_of_the_wrong_size_for_its_place_is_left_out(flag_detector, adapted):
     giant = picture([[100, 10, 148, 74]])
     assert (len(flag_detector.detect(giant)), len(adapted.detect(giant))) == (1, 0)
+
+
+def test_a_plane_allows_more_beyond_the_heights_that_it_was_fitted_to(adapted):
+    box = box_at(160, 100)
+    # Right at row 220, and half the right height at row 100.
+    per_y = (height_at(220) - 0.5 * height_at(100)) / 120
+    plane = GroundPlane(0, per_y, height_at(220) - 220 * per_y, 0.72, 1.3)
+
+    def found(seen):
+        camera = replace(adapted.camera, plane=replace(plane, seen=seen))
+        model = replace(adapted.record.model, camera=camera)
+        return len(qs.Detector(replace(adapted.record, model=model)).detect(picture([box])))
+
+    assert (found(None), found((0.98 * height_at(220), 1.02 * height_at(220)))) == (0, 1)
 
 
 def test_someone_who_stands_still_stays_detected_and_leaves_no_ghost(detector):

@@ -105,7 +105,7 @@ class Camera:
     def __init__(
         self,
         size: tuple[int, int],
-        plane: tuple[tuple[float, float, float], tuple[float, float]] | None,
+        plane: tuple[tuple[float, float, float], tuple[float, float], tuple[float, float] | None] | None,
         region: NDArray[np.uint8] | None,
         memory: tuple[float, float, float],
     ) -> None: ...

@@ -240,13 +240,19 @@ class Member:
 @dataclass(frozen=True)
 class GroundPlane:
     """An object whose feet are at (x, y) is about `per_x` x + `per_y` y + `at_origin` pixels high, and
-    between `low` and `high` times that."""
+    between `low` and `high` times that. Beyond the heights `seen` in fitting it, a scan allows more."""
 
     per_x: float
     per_y: float
     at_origin: float
     low: float
     high: float
+    seen: tuple[float, float] | None = None
+
+    def scaled(self, scale: float) -> "GroundPlane":
+        """For frames `scale` times the size."""
+        seen = self.seen and (scale * self.seen[0], scale * self.seen[1])
+        return replace(self, at_origin=scale * self.at_origin, seen=seen)
 
     def heights(self, feet: Boxes) -> Boxes:
         """For positions shaped (N, 2)."""
@@ -287,7 +293,7 @@ class Camera:
         plane, memory = self.plane, self.memory
         return _core.Camera(
             (self.width, self.height),
-            ((plane.per_x, plane.per_y, plane.at_origin), (plane.low, plane.high)) if plane else None,
+            plane and ((plane.per_x, plane.per_y, plane.at_origin), (plane.low, plane.high), plane.seen),
             self.region,
             (memory.carry, memory.cap, memory.decay),
         )

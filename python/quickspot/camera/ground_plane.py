@@ -56,12 +56,13 @@ def fit_ground_plane(boxes: Boxes, size: tuple[int, int]) -> GroundPlane:
     if fits.mean() < LEAST_INLIERS:
         raise NoPlane("the objects' sizes do not follow from where they are")
     usual = np.median(heights)
-    change = np.ptp(np.quantile(plane.heights(places[fits]), [0.05, 0.95])) / usual
+    lowest, highest = np.quantile(plane.heights(places[fits]), [0.05, 0.95]).round(1).tolist()
+    change = (highest - lowest) / usual
     if change < LEAST_CHANGE or plane.per_y <= 0:
         raise NoPlane("objects are no larger lower in the frame, as in a view from above")
     if np.ptp(np.quantile(places[fits, 1], [0.05, 0.95])) < LEAST_ROWS * usual:
         raise NoPlane("all the objects were seen at one distance")
-    return with_band(plane, boxes)
+    return with_band(replace(plane, seen=(lowest, highest)), boxes)
 
 
 def plane_through(places: Boxes, heights: Boxes, weights: Boxes) -> GroundPlane:

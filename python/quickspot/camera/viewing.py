@@ -83,7 +83,7 @@ def for_frames_of(model: BoostedModel, size: tuple[int, int]) -> BoostedModel:
     if camera is None or not have_one_shape((camera.width, camera.height), size):
         return replace(model, camera=None)
     scale = size[1] / camera.height
-    plane = camera.plane and replace(camera.plane, at_origin=scale * camera.plane.at_origin)
+    plane = camera.plane and camera.plane.scaled(scale)
     camera = replace(camera, width=size[0], height=size[1], plane=plane)
     return replace(with_scaled_heights(model, scale), camera=camera)
 

@@ -17,8 +17,11 @@ MOST_INPUTS = 2400
 SAMPLES_PER_INPUT, FEWEST_SAMPLES, MOST_COPIES = 5, 5000, 60
 # The products of this many samples' values add up exactly in single precision.
 EXACT_ROWS = 1024
-# In units of the inputs' mean variance, for each input.
-RIDGE = 0.2
+# In units of the inputs' mean variance, for each input: the least, the most, and that for one object. With few
+# objects a weak ridge learns their clothes and their backgrounds.
+RIDGES, RIDGE_FOR_ONE = (0.2, 10.0), 180
+# A video shows each object in about this many boxes that are much alike.
+BOXES_PER_OBJECT = 100
 SAME_OBJECT_IOU = 0.35
 WEIGHT_UNIT, MAX_WEIGHT = 2.0**-20, 4096
 
@@ -39,7 +42,8 @@ def train_refiner(job: Job, planes: Planes, jitter: Jitter, mirror: bool) -> Ref
         part = values[start : start + EXACT_ROWS].astype(np.float32)
         scatter += part.T @ part
         cross += part.T.astype(np.float64) @ targets[start : start + EXACT_ROWS]
-    ridge = RIDGE * np.trace(scatter) / len(values) + 1
+    objects = job.scenes.object_count / (BOXES_PER_OBJECT if job.scenes.dataset.in_time_order else 1)
+    ridge = np.clip(RIDGE_FOR_ONE / objects, *RIDGES) * np.trace(scatter) / len(values) + 1
     solution = np.linalg.solve(scatter + ridge * np.eye(len(inputs)), cross) / 4096
     weights = np.round(solution / WEIGHT_UNIT).clip(-MAX_WEIGHT, MAX_WEIGHT)
     x1, y1, x2, y2 = (shifts.mean(axis=0) - (means[:, None] * weights).sum(axis=0) * WEIGHT_UNIT).tolist()

@@ -13,6 +13,9 @@ use crate::convert::{Outcome, elements, matrix, rows};
 use crate::motion::Flow;
 use crate::scan::{Model, with_frame};
 
+/// A ground plane's coefficients, its band and the heights seen.
+type PlaneRow = ([f32; 3], [f32; 2], Option<[f32; 2]>);
+
 #[pyclass(frozen, module = "quickspot._core")]
 pub struct Camera(pub camera::Camera);
 
@@ -21,11 +24,12 @@ impl Camera {
     #[new]
     fn new(
         size: [usize; 2],
-        plane: Option<([f32; 3], [f32; 2])>,
+        plane: Option<PlaneRow>,
         region: Option<PyReadonlyArray2<'_, u8>>,
         memory: [f32; 3],
     ) -> Outcome<Self> {
-        let plane = plane.map(|(coefficients, band)| GroundPlane::new(coefficients, band)).transpose()?;
+        let plane =
+            plane.map(|(coefficients, band, seen)| GroundPlane::new(coefficients, band, seen)).transpose()?;
         let region = region.map(|mask| {
             let inside: Vec<bool> = elements(&mask).iter().map(|&value| value > 0).collect();
             Region::new(&inside, mask.shape()[1], size)

@@ -13,19 +13,28 @@ pub struct GroundPlane {
     coefficients: [f32; 3],
     /// The least and the most that a real height is of the expected one.
     band: [f32; 2],
+    /// The expected heights between which the plane was fitted.
+    seen: [f32; 2],
+    /// The share by which its slope may be off, which counts beyond those.
+    slope_error: f32,
 }
 
 /// Pixels by which an expected height may be off, which counts most where objects are far and small.
 const FIT_ERROR: f32 = 3.0;
+/// The share by which the heights at one end of those seen may all be off, which tilts the plane.
+const HEIGHT_ERROR: f32 = 0.1;
 
 impl GroundPlane {
-    pub fn new(coefficients: [f32; 3], band: [f32; 2]) -> Result<Self> {
+    pub fn new(coefficients: [f32; 3], band: [f32; 2], seen: Option<[f32; 2]>) -> Result<Self> {
+        let seen = seen.unwrap_or([f32::MIN, f32::MAX]);
+        ensure!(seen[0] <= seen[1], "a ground plane cannot have been fitted between {seen:?}");
         ensure!(coefficients.iter().all(|value| value.is_finite()), "a ground plane must be finite");
         ensure!(
             0.0 < band[0] && band[0] <= band[1] && band[1].is_finite(),
             "a ground plane's band cannot be {band:?}"
         );
-        Ok(Self { coefficients, band })
+        let slope_error = (HEIGHT_ERROR * (seen[0] + seen[1]) / 2.0 / (seen[1] - seen[0])).abs().min(0.5);
+        Ok(Self { coefficients, band, seen, slope_error })
     }
 
     /// With the band narrowed by the factor `inset` at each end.
@@ -33,9 +42,13 @@ impl GroundPlane {
     fn allows(&self, feet: &Rect, height: f32, inset: f32) -> bool {
         let [a, b, c] = self.coefficients;
         let middle = a * (feet.x1 + feet.x2) / 2.0 + b * (feet.y1 + feet.y2) / 2.0 + c;
-        let spread = (a.abs() * feet.width() + b.abs() * feet.height()) / 2.0 + FIT_ERROR;
-        height >= self.band[0] * inset * (middle - spread)
-            && height * inset <= self.band[1] * (middle + spread)
+        let spread = (a.abs() * feet.width() + b.abs() * feet.height()) / 2.0;
+        let error = |expected: f32| {
+            FIT_ERROR + self.slope_error * (expected - expected.clamp(self.seen[0], self.seen[1])).abs()
+        };
+        let (least, most) = (middle - spread, middle + spread);
+        height >= self.band[0] * inset * (least - error(least))
+            && height * inset <= self.band[1] * (most + error(most))
     }
 }
 
