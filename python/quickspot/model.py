@@ -293,7 +293,9 @@ class Camera:
         plane, memory = self.plane, self.memory
         return _core.Camera(
             (self.width, self.height),
-            plane and ((plane.per_x, plane.per_y, plane.at_origin), (plane.low, plane.high), plane.seen),
+            ((plane.per_x, plane.per_y, plane.at_origin), (plane.low, plane.high), plane.seen)
+            if plane
+            else None,
             self.region,
             (memory.carry, memory.cap, memory.decay),
         )

@@ -17,8 +17,8 @@ MOST_INPUTS = 2400
 SAMPLES_PER_INPUT, FEWEST_SAMPLES, MOST_COPIES = 5, 5000, 60
 # The products of this many samples' values add up exactly in single precision.
 EXACT_ROWS = 1024
-# In units of the inputs' mean variance, for each input: the least, the most, and that for one object. With few
-# objects a weak ridge learns their clothes and their backgrounds.
+# In units of the inputs' mean variance, for each input: the least, the most, and that for one object. With
+# few objects a weak ridge learns their clothes and their backgrounds.
 RIDGES, RIDGE_FOR_ONE = (0.2, 10.0), 180
 # A video shows each object in about this many boxes that are much alike.
 BOXES_PER_OBJECT = 100
