@@ -13,7 +13,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import quickspot as qs
-import typer
 from common import argument_parser
 from quickspot.cli import app
 from swept import CASES
@@ -37,7 +36,7 @@ HEADER = f"{'':62}{'cores':>5}{'ms':>11}{'MB':>6}{'Ctrl-C':>7}{'gap':>6}  beside
 
 def untimed() -> list[str]:
     """The public names and commands that no case has in its title."""
-    public = {*qs.__all__, *(f"quickspot {name}" for name in typer.main.get_command(app).commands)}
+    public = {*qs.__all__, *(f"quickspot {name}" for name in app.commands)}
     for module in ("features", "keypoints"):
         public |= {f"{module}.{name}" for name in getattr(qs, module).__all__}
     titles = "\n".join(case.title for case in CASES)

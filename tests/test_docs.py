@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 import pytest
 import quickspot as qs
-import typer
 from doc_pages import PAGES, ROOT, Command, anchors_of, examples_of, prose_of
 from doc_stand_ins import StandIns
 from quickspot.cli import app, main
@@ -72,8 +71,7 @@ def run_examples(stand_ins, tmp_path, monkeypatch):
 
 
 def options_of(name):
-    program = typer.main.get_command(app)
-    command = program if name.startswith("-") else program.commands[name]
+    command = app if name.startswith("-") else app.commands[name]
     return {"--help", *(option for parameter in command.params for option in parameter.opts)}
 
 

@@ -29,12 +29,12 @@ def start(*_: object) -> Contest:
 
 @case("quickspot --help")
 def show_help(*_: object) -> Contest:
-    return Contest(command("--help"), floor=importing("typer"))
+    return Contest(command("--help"), floor=importing("click"))
 
 
 @case("quickspot inspect")
 def inspect(*_: object) -> Contest:
-    return Contest(command("inspect", "person"), floor=importing("numpy, typer"))
+    return Contest(command("inspect", "person"), floor=importing("numpy, click"))
 
 
 @case("quickspot detect person", (SMALL, LARGE))
@@ -55,7 +55,7 @@ def detect_in_clip(inputs: Inputs, clip: Clip) -> Contest:
 def evaluate(inputs: Inputs, count: int) -> Contest:
     files = annotations(inputs, "COCO", count) / "labels.json", detections(inputs, "COCO", count)
     return Contest(
-        command("evaluate", *files), script("hotcoco", "hotcoco_ap", *files), importing("numpy, typer")
+        command("evaluate", *files), script("hotcoco", "hotcoco_ap", *files), importing("numpy, click")
     )
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-import typer
+import click
 
 from .. import __version__
 from .adapt import adapt
@@ -16,20 +16,20 @@ from .evaluate import evaluate
 from .inspect import inspect
 from .train import train
 
-# Plain help: formatting it with rich would triple the time that it takes.
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, train, adapt, detect, count, evaluate, compare, inspect):
-    app.command()(command)
+INTERRUPTED = 130
 
 
-@app.callback(invoke_without_command=True)
-def top_level(
-    context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")
-) -> None:
+@click.group(
+    commands=[demo, train, adapt, detect, count, evaluate, compare, inspect],
+    invoke_without_command=True,
+    context_settings={"show_default": True},
+)
+@click.version_option(__version__, message="quickspot %(version)s", help="Print the version.")
+@click.pass_context
+def app(context: click.Context) -> None:
     """Train an object detector in seconds and run it on photos and video."""
-    if version or context.invoked_subcommand is None:
-        print(f"quickspot {__version__}" if version else context.get_help())
-        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,7 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
         return int(app(arguments, prog_name="quickspot", standalone_mode=False) or 0)
-    except typer.TyperException as error:
+    except click.Abort:
+        return INTERRUPTED
+    except click.ClickException as error:
         say(f"error: {error.format_message()} (see --help)")
         return error.exit_code
     except (ValueError, TypeError, OSError, ImportError) as error:

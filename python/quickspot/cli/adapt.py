@@ -1,9 +1,8 @@
 """`quickspot adapt`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 import quickspot as qs
 
@@ -13,26 +12,32 @@ from . import options
 from .console import say_notes, showing_progress
 
 
+@click.command()
+@options.model
+@click.argument("source", metavar="SOURCE", help="A video, a folder of frames, a camera or a URL.")
+@options.model_output
+@options.frames
+@click.option("--annotations", metavar="FILE", help="Real boxes, if there are any.")
+@options.label
+@click.option("--calibration", metavar="FILE", help="A Tsai or OpenCV calibration.")
+@click.option("--object-height", type=float, metavar="UNITS", help="In the calibration's units.")
+@click.option("--region", metavar="MASK", help="White where objects may stand.")
+@click.option("--negatives-only", is_flag=True, help="Selectors learn from false alarms alone.")
+@options.seed
 def adapt(
-    model: options.Model,
-    source: Annotated[
-        str, Argument(metavar="SOURCE", help="A video, a folder of frames, a camera or a URL.")
-    ],
-    output: options.ModelOutput,
-    frames: options.Frames = None,
-    annotations: Annotated[str | None, Option(metavar="FILE", help="Real boxes, if there are any.")] = None,
-    label: options.Label = None,
-    calibration: Annotated[str | None, Option(metavar="FILE", help="A Tsai or OpenCV calibration.")] = None,
-    object_height: Annotated[
-        float | None, Option(metavar="UNITS", help="In the calibration's units.")
-    ] = None,
-    region: Annotated[str | None, Option(metavar="MASK", help="White where objects may stand.")] = None,
-    negatives_only: Annotated[
-        bool, Option("--negatives-only", help="Selectors learn from false alarms alone.")
-    ] = False,
-    seed: options.Seed = 0,
+    model: str,
+    source: str,
+    output: str,
+    frames: str | None,
+    annotations: str | None,
+    label: str | None,
+    calibration: str | None,
+    object_height: float | None,
+    region: str | None,
+    negatives_only: bool,
+    seed: int,
 ) -> None:
-    """Make a better and faster detector for one fixed camera, with no labels."""
+    """Fit a detector to one fixed camera, with no labels."""
     from ..data.sources import files_of
 
     detector = qs.load(model)

@@ -1,9 +1,8 @@
 """`quickspot compare`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
 import quickspot as qs
 
@@ -11,14 +10,14 @@ from . import options
 from .console import executor_at, say, showing_progress
 
 
-def compare(
-    study: Annotated[str, Argument(metavar="STUDY.toml", help="A study file, or demo.")],
-    output: Annotated[
-        str, Option("-o", "--output", metavar="FOLDER", help="For the results. Give it again to resume.")
-    ],
-    data: Annotated[str | None, Option(metavar="FOLDER", help="Where the study's paths start.")] = None,
-    scheduler: options.Scheduler = None,
-) -> None:
+@click.command()
+@click.argument("study", metavar="STUDY.toml", help="A study file, or demo.")
+@click.option(
+    "-o", "--output", required=True, metavar="FOLDER", help="For the results. Give it again to resume."
+)
+@click.option("--data", metavar="FOLDER", help="Where the study's paths start.")
+@options.scheduler
+def compare(study: str, output: str, data: str | None, scheduler: str | None) -> None:
     """Train and score a grid of configurations."""
     from ..study.compare import OUTPUTS
 
@@ -28,4 +27,4 @@ def compare(
     for failure in comparison.failures:
         say(f"error: {failure}")
     if comparison.failures:
-        raise Exit(1)
+        raise click.exceptions.Exit(1)

@@ -1,9 +1,8 @@
 """`quickspot count`."""
 
 import sys
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
 import quickspot as qs
 
@@ -12,38 +11,55 @@ from . import options
 from .console import Failures, executor_at, say, showing_job
 
 
+@click.command()
+@options.model
+@click.argument(
+    "sources",
+    nargs=-1,
+    required=True,
+    metavar="SOURCE...",
+    help="Videos, folders of clips or frames, camera numbers or stream URLs.",
+)
+@click.option(
+    "--line",
+    multiple=True,
+    required=True,
+    metavar="X1,Y1,X2,Y2",
+    help="In pixels, on the ground. Repeatable; NAME= may come first.",
+)
+@click.option("--every", default="15min", metavar="TIME", help="The interval, such as 30s, 15min or 1h.")
+@click.option("-o", "--output", metavar="FILE.csv", help="Without it, the table is printed.")
+@click.option("--draw", metavar="PATH", help="A video or folder for lines, tracks and totals.")
+@click.option("--plot", metavar="FILE", help="Counts over time: .png, .svg or .pdf.")
+@click.option(
+    "--start",
+    multiple=True,
+    metavar="TIME",
+    help="The first frame's: '2026-05-04 06:30'. Once, or once for each source.",
+)
+@click.option(
+    "--fps", type=float, metavar="N", help="Frames a second, for images or a video that misstates it."
+)
+@options.frames
+@click.option("--min-confidence", default=0.5, metavar="P", help="What a box needs to start a track.")
+@options.min_height
+@options.max_height
+@options.scheduler
 def count(
-    model: options.Model,
-    sources: Annotated[
-        list[str],
-        Argument(
-            metavar="SOURCE...", help="Videos, folders of clips or frames, camera numbers or stream URLs."
-        ),
-    ],
-    line: Annotated[
-        list[str],
-        Option(metavar="X1,Y1,X2,Y2", help="In pixels, on the ground. Repeatable; NAME= may come first."),
-    ],
-    every: Annotated[str, Option(metavar="TIME", help="The interval, such as 30s, 15min or 1h.")] = "15min",
-    output: Annotated[
-        str | None, Option("-o", "--output", metavar="FILE.csv", help="Without it, the table is printed.")
-    ] = None,
-    draw: Annotated[
-        str | None, Option(metavar="PATH", help="A video or folder for lines, tracks and totals.")
-    ] = None,
-    plot: Annotated[str | None, Option(metavar="FILE", help="Counts over time: .png, .svg or .pdf.")] = None,
-    start: Annotated[
-        list[str] | None,
-        Option(metavar="TIME", help="The first frame's: '2026-05-04 06:30'. Once, or once for each source."),
-    ] = None,
-    fps: Annotated[
-        float | None, Option(metavar="N", help="Frames a second, for images or a video that misstates it.")
-    ] = None,
-    frames: options.Frames = None,
-    min_confidence: Annotated[float, Option(metavar="P", help="What a box needs to start a track.")] = 0.5,
-    min_height: options.MinHeight = None,
-    max_height: options.MaxHeight = None,
-    scheduler: options.Scheduler = None,
+    model: str,
+    sources: tuple[str, ...],
+    line: tuple[str, ...],
+    every: str,
+    output: str | None,
+    draw: str | None,
+    plot: str | None,
+    start: tuple[str, ...],
+    fps: float | None,
+    frames: str | None,
+    min_confidence: float,
+    min_height: float | None,
+    max_height: float | None,
+    scheduler: str | None,
 ) -> None:
     """Count the objects that cross lines, by direction and time."""
     from ..data.sources import is_live
@@ -60,7 +76,7 @@ def count(
             line,
             sys.stdout if output is None else output,
             every=every,
-            start=start,
+            start=start or None,
             fps=fps,
             draw=draw,
             plot=plot,
@@ -76,4 +92,4 @@ def count(
         for text in (f"Wrote {output}", *str(counts).splitlines()):
             say(text)
     if failures.count:
-        raise Exit(1)
+        raise click.exceptions.Exit(1)

@@ -1,20 +1,17 @@
 """`quickspot demo`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 import quickspot as qs
 
 from .console import showing_progress
 
 
-def demo(
-    output: Annotated[
-        str, Option("-o", "--output", metavar="FOLDER", help="Where to leave the files.")
-    ] = "quickspot-demo",
-) -> None:
+@click.command()
+@click.option("-o", "--output", default="quickspot-demo", metavar="FOLDER", help="Where to leave the files.")
+def demo(output: str) -> None:
     """Train and detect on a street clip that it draws."""
     from ..demo.run import FILES
 

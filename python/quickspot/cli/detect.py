@@ -1,9 +1,8 @@
 """`quickspot detect`."""
 
 import sys
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
 import quickspot as qs
 
@@ -12,29 +11,34 @@ from . import options
 from .console import Failures, executor_at, say, showing_job
 
 
+@click.command()
+@options.model
+@click.argument(
+    "sources",
+    nargs=-1,
+    required=True,
+    metavar="SOURCE...",
+    help="Images, videos, folders of either, camera numbers or stream URLs.",
+)
+@click.option("-o", "--output", metavar="FILE", help=".csv, .json (COCO) or .txt (MOT); else CSV is printed.")
+@click.option("--draw", metavar="PATH", help="An image, folder or video to draw to.")
+@click.option("--masks", metavar="FOLDER", help="Where to write a shape model's masks.")
+@options.frames
+@click.option("--min-confidence", default=0.5, metavar="P", help="0 keeps all that can be ranked.")
+@options.min_height
+@options.max_height
+@options.scheduler
 def detect(
-    model: options.Model,
-    sources: Annotated[
-        list[str],
-        Argument(
-            metavar="SOURCE...", help="Images, videos, folders of either, camera numbers or stream URLs."
-        ),
-    ],
-    output: Annotated[
-        str | None,
-        Option(
-            "-o", "--output", metavar="FILE", help=".csv, .json (COCO) or .txt (MOT); else CSV is printed."
-        ),
-    ] = None,
-    draw: Annotated[str | None, Option(metavar="PATH", help="An image, folder or video to draw to.")] = None,
-    masks: Annotated[
-        str | None, Option(metavar="FOLDER", help="Where to write a shape model's masks.")
-    ] = None,
-    frames: options.Frames = None,
-    min_confidence: Annotated[float, Option(metavar="P", help="0 keeps all that can be ranked.")] = 0.5,
-    min_height: options.MinHeight = None,
-    max_height: options.MaxHeight = None,
-    scheduler: options.Scheduler = None,
+    model: str,
+    sources: tuple[str, ...],
+    output: str | None,
+    draw: str | None,
+    masks: str | None,
+    frames: str | None,
+    min_confidence: float,
+    min_height: float | None,
+    max_height: float | None,
+    scheduler: str | None,
 ) -> None:
     """Find objects in images and video."""
     detector = qs.load(model)
@@ -59,4 +63,4 @@ def detect(
     if output and totals.frames:
         say(f"Wrote {output} (frames: {totals.frames}, detections: {totals.detections})")
     if failures.count:
-        raise Exit(1)
+        raise click.exceptions.Exit(1)

@@ -1,9 +1,8 @@
 """`quickspot evaluate`."""
 
 import json
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
 import quickspot as qs
 
@@ -13,25 +12,38 @@ from . import options
 from .console import Failures, say, say_notes
 
 
+@click.command()
+@options.annotations
+@click.argument(
+    "detections", metavar="DETECTIONS|MODEL", help="A .csv, .json or .txt file, or a model to run."
+)
+@options.source
+@options.label
+@options.frames
+@click.option("--rule", metavar="iou|uiuc|ism", help="When a box is right; else as the annotations say.")
+@options.min_height
+@options.max_height
+@click.option("--min-confidence", default=0.5, metavar="P", help="Where to give precision and recall.")
+@click.option("--aspect", type=float, metavar="RATIO", help="Give all boxes this width/height.")
+@click.option("--ignore-below", type=float, metavar="PX", help="Ignore lower objects.")
+@click.option("--region", metavar="MASK", help="White where objects count.")
+@options.report
+@options.as_json
 def evaluate(
-    annotations: options.Annotations,
-    detections: Annotated[
-        str, Argument(metavar="DETECTIONS|MODEL", help="A .csv, .json or .txt file, or a model to run.")
-    ],
-    source: options.Source = None,
-    label: options.Label = None,
-    frames: options.Frames = None,
-    rule: Annotated[
-        str | None, Option(metavar="iou|uiuc|ism", help="When a box is right; else as the annotations say.")
-    ] = None,
-    min_height: options.MinHeight = None,
-    max_height: options.MaxHeight = None,
-    min_confidence: Annotated[float, Option(metavar="P", help="Where to give precision and recall.")] = 0.5,
-    aspect: Annotated[float | None, Option(metavar="RATIO", help="Give all boxes this width/height.")] = None,
-    ignore_below: Annotated[float | None, Option(metavar="PX", help="Ignore lower objects.")] = None,
-    region: Annotated[str | None, Option(metavar="MASK", help="White where objects count.")] = None,
-    report: options.Report = None,
-    as_json: options.Json = False,
+    annotations: str,
+    detections: str,
+    source: str | None,
+    label: str | None,
+    frames: str | None,
+    rule: str | None,
+    min_height: float | None,
+    max_height: float | None,
+    min_confidence: float,
+    aspect: float | None,
+    ignore_below: float | None,
+    region: str | None,
+    report: str | None,
+    as_json: bool,
 ) -> None:
     """Score detections, or a model, against labelled boxes."""
     from ..data.result_readers import READERS
@@ -59,4 +71,4 @@ def evaluate(
         say(f"Wrote {report}")
     print(json.dumps(result.as_dict()) if as_json else result)
     if failures.count:
-        raise Exit(1)
+        raise click.exceptions.Exit(1)

@@ -2,9 +2,8 @@
 
 import json
 from contextlib import closing
-from typing import Annotated
 
-from typer import Option
+import click
 
 import quickspot as qs
 
@@ -14,18 +13,22 @@ from . import options
 from .console import say
 
 
+@click.command()
+@options.model
+@options.report
+@click.option("--source", metavar="PATH", help="An image, folder or video to show the model on.")
+@click.option("--annotations", metavar="FILE", help="Objects to draw the features on.")
+@options.label
+@options.frames
+@options.as_json
 def inspect(
-    model: options.Model,
-    report: options.Report = None,
-    source: Annotated[
-        str | None, Option(metavar="PATH", help="An image, folder or video to show the model on.")
-    ] = None,
-    annotations: Annotated[
-        str | None, Option(metavar="FILE", help="Objects to draw the features on.")
-    ] = None,
-    label: options.Label = None,
-    frames: options.Frames = None,
-    as_json: options.Json = False,
+    model: str,
+    report: str | None,
+    source: str | None,
+    annotations: str | None,
+    label: str | None,
+    frames: str | None,
+    as_json: bool,
 ) -> None:
     """Say what a model is and how it was trained."""
     from ..data.sources import frames_of

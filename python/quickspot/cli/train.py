@@ -1,9 +1,8 @@
 """`quickspot train`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
 import quickspot as qs
 
@@ -13,38 +12,48 @@ from . import options
 from .console import Failures, say_notes, showing_progress
 
 
+@click.command()
+@click.argument(
+    "annotations",
+    metavar="ANNOTATIONS",
+    help="COCO, VOC, YOLO, LabelMe, MOT and more; or, with --fixed-camera, a video with no labels.",
+)
+@options.model_output
+@options.source
+@options.label
+@options.frames
+@click.option("--negatives", metavar="FOLDER", help="Images without the object, or a list of them.")
+@click.option("--fixed-camera", is_flag=True, help="The images are one camera's frames.")
+@click.option("--method", default="trees", metavar="NAME", help="The kind of detector.")
+@click.option("--features", metavar="LIST", help="Feature families, with commas.")
+@click.option("--masks", metavar="FOLDER", help="Masks named like the images, for ism and chamfer.")
+@click.option("--no-mirror", is_flag=True, help="A mirrored object is not an example.")
+@click.option("--rotate", metavar="DEGREES", help="Turn examples by up to this.")
+@options.seed
+@click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="One of the method's settings; repeatable.",
+)
 def train(
-    annotations: Annotated[
-        str,
-        Argument(
-            metavar="ANNOTATIONS",
-            help="COCO, VOC, YOLO, LabelMe, MOT and more; or, with --fixed-camera, a video with no labels.",
-        ),
-    ],
-    output: options.ModelOutput,
-    source: options.Source = None,
-    label: options.Label = None,
-    frames: options.Frames = None,
-    negatives: Annotated[
-        str | None, Option(metavar="FOLDER", help="Images without the object, or a list of them.")
-    ] = None,
-    fixed_camera: Annotated[
-        bool, Option("--fixed-camera", help="The images are one camera's frames.")
-    ] = False,
-    method: Annotated[str, Option(metavar="NAME", help="The kind of detector.")] = "trees",
-    features: Annotated[str | None, Option(metavar="LIST", help="Feature families, with commas.")] = None,
-    masks: Annotated[
-        str | None, Option(metavar="FOLDER", help="Masks named like the images, for ism and chamfer.")
-    ] = None,
-    no_mirror: Annotated[bool, Option("--no-mirror", help="A mirrored object is not an example.")] = False,
-    rotate: Annotated[str | None, Option(metavar="DEGREES", help="Turn examples by up to this.")] = None,
-    seed: options.Seed = 0,
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="One of the method's settings; repeatable."),
-    ] = None,
+    annotations: str,
+    output: str,
+    source: str | None,
+    label: str | None,
+    frames: str | None,
+    negatives: str | None,
+    fixed_camera: bool,
+    method: str,
+    features: str | None,
+    masks: str | None,
+    no_mirror: bool,
+    rotate: str | None,
+    seed: int,
+    assignments: tuple[str, ...],
 ) -> None:
-    """Train a detector from labelled boxes, or from what moves before a fixed camera."""
+    """Train a detector from labelled boxes, or from what moves."""
     from ..data.annotations import add_negatives
     from ..data.formats import is_footage
     from ..data.image_file import write_image
@@ -55,7 +64,7 @@ def train(
     named = {"features": features, "mirror": "false" if no_mirror else None, "rotate": rotate}
     named["fixed_camera"] = "true" if fixed_camera else None
     values = {key: value for key, value in named.items() if value is not None}
-    for assignment in assignments or ():
+    for assignment in assignments:
         key, equals, value = (part.strip() for part in assignment.partition("="))
         if not (key and equals):
             raise ValueError(f"--set takes KEY=VALUE, not {assignment!r}")
@@ -104,7 +113,7 @@ def train(
     else:
         print("There was too little data to hold any out, so precision and recall are unknown")
     if failures.count:
-        raise Exit(1)
+        raise click.exceptions.Exit(1)
 
 
 def _sheet_beside(model: Path, inputs: set[PathLike]) -> Path:
