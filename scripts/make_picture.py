@@ -16,7 +16,7 @@ def main() -> None:
         video, labels, drawn = (Path(folder) / name for name in ("street.mp4", "street.json", "drawn.mp4"))
         write_clip(video, labels, LENGTH)
         detector = qs.train(video, qs.Trees(fixed_camera=True))
-        print(qs.count(detector, video, {"kerb": (320, 170, 320, 360)}, draw=drawn).totals)
+        print(qs.count(detector, video, {"pavement": (320, 170, 320, 360)}, draw=drawn).totals)
         cv2.imwrite(str(PICTURE), next(qs.read_frames(drawn, "-1:")).image)
 
 

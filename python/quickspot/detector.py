@@ -8,6 +8,7 @@ from functools import partial
 from numbers import Real
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -107,7 +108,9 @@ class Detector:
         It reads a few images ahead, so each must be its own array, not one buffer filled again.
         """
         options = (min_confidence, min_height, max_height, rgb)
-        Stream(self, *options)  # wrong options are an error now, not at the first image
+        stream = Stream(self, *options)  # wrong options are an error now, not at the first image
+        if self.camera is None:
+            return _in_parallel(stream.detect, images)
         return _in_parallel(lambda image: Stream(self, *options).detect(image), images)
 
     def stream(
@@ -183,7 +186,7 @@ class Stream:
             return self._find_shapes(frame)
         xyxy, score = self._find(frame, self._flow.advance(frame, previous, flow) if self._flow else None)
         confidence = confidence_of(score)
-        count = int((confidence >= self._min_confidence).sum())
+        count = np.count_nonzero(confidence >= self._min_confidence)
         return Detections(xyxy[:count], confidence[:count], score[:count])
 
 

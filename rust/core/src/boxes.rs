@@ -122,6 +122,10 @@ impl Suppression {
         Ok(Self { max_iou, max_cover, vote_span })
     }
 
+    pub fn removes_any(&self) -> bool {
+        self.max_iou < 1.0 || self.max_cover < 1.0
+    }
+
     /// At most `limit` kept boxes, best first. Equal scores keep the order in which they came.
     pub fn apply(&self, boxes: Vec<Scored>, limit: usize) -> Vec<Scored> {
         self.keep_best(boxes, limit, f32::NEG_INFINITY)

@@ -145,9 +145,13 @@ impl Member {
         if let Some(lead) = self.lead {
             boxes = suppression.without_hopeless(boxes, lead);
         }
-        for stage in &self.stages[1..] {
-            let kept = threads::map(&boxes, |before| stage.judge(frame, before))?;
-            boxes = stage.thinning.apply(kept.into_iter().flatten().collect(), limit);
+        // A box goes through as many stages as it can before the threads meet again.
+        for stages in self.stages[1..].split_inclusive(|stage| stage.thinning.removes_any()) {
+            let judged = |before: &Scored| {
+                stages.iter().try_fold(*before, |so_far, stage| stage.judge(frame, &so_far))
+            };
+            let kept = threads::map(&boxes, judged)?.into_iter().flatten().collect();
+            boxes = stages[stages.len() - 1].thinning.apply(kept, limit);
         }
         boxes.retain(|found| is_plausible(&found.rect));
         for found in &mut boxes {
