@@ -73,7 +73,8 @@ def subtract(frames: Sequence[Image]) -> Subtraction:
     background = median_image(some).reshape(frames[0].shape)
     smooth = _smooth(background)
     usual = median_image([_difference(_smooth(frame), smooth) for frame in some])
-    threshold = cv2.max(cv2.convertScaleAbs(cv2.blur(usual, (5, 5)), alpha=NOISE_FACTOR), LEAST_DIFFERENCE)  # type: ignore[call-overload]
+    noise = np.asarray(cv2.convertScaleAbs(cv2.blur(usual, (5, 5)), alpha=NOISE_FACTOR), np.uint8)
+    threshold = np.maximum(noise, LEAST_DIFFERENCE)
 
     long = max(BRIEFLY, int(LONG * len(frames)))
     found: list[list[Blob] | None] = []
