@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 import threading
 
 import cv2
@@ -122,3 +124,21 @@ def test_frames_and_labelled_images_print_without_their_pixels():
     assert repr(qs.Frame("clip.mp4", 7, pixels)) == "<Frame 7 of 'clip.mp4': 40x30>"
     image = qs.LabelledImage(pixels, np.ones((2, 4)), frame=7, mask=pixels)
     assert repr(image) == "<LabelledImage frame 7: 2 boxes, 0 to ignore>"
+
+
+def test_a_decoder_that_was_left_running_is_stopped_before_the_interpreter_ends():
+    script = """
+import itertools
+from quickspot.data.read_ahead import read_ahead
+
+def numbers():
+    try:
+        yield from itertools.count()
+    finally:
+        print("closed", flush=True)
+
+left_open = read_ahead(numbers())
+next(left_open)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, "closed\n")

@@ -1,5 +1,6 @@
 """Decoding on another thread while the caller computes."""
 
+import atexit
 import queue
 import threading
 from collections.abc import Callable, Generator
@@ -18,7 +19,8 @@ def read_ahead(
     With `choose(waiting, new)` the thread never waits: one item is held, and the other is dropped.
     """
     ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(depth)
-    stopped = threading.Event()
+    # An event, since a join that was interrupted makes the next one return at once.
+    stopped, closed = threading.Event(), threading.Event()
 
     def offer(item: T) -> None:
         if choose:
@@ -37,17 +39,26 @@ def read_ahead(
                         return
         except BaseException as error:
             ending = error
+        finally:
+            closed.set()
         ready.put(ending)
+
+    def stop() -> None:
+        stopped.set()
+        with suppress(queue.Empty):
+            ready.get_nowait()  # room for the one put that the thread may still make
+        if closed.wait(timeout=0.5):  # bounded, as it may be waiting for a stalled stream
+            thread.join(timeout=0.5)
 
     thread = threading.Thread(target=produce, name="quickspot-decode", daemon=True)
     thread.start()
+    # A thread that is still in OpenCV when the interpreter ends aborts the process, as after a second Ctrl-C.
+    atexit.register(stop)
     try:
         while isinstance(message := ready.get(), tuple):
             yield message[0]
         if message is not None:
             raise message
     finally:
-        stopped.set()
-        with suppress(queue.Empty):
-            ready.get_nowait()  # room for the one put that the thread may still make
-        thread.join(timeout=0.5)  # bounded, as it may be waiting for a stalled stream
+        stop()
+        atexit.unregister(stop)
