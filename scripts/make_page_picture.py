@@ -1,4 +1,4 @@
-"""Makes docs/serving.jpg: the service's page, on a made-up day of the demo's street. Needs Chromium."""
+"""Makes docs/pictures/serving.jpg: the page, on a made-up day of the demo's street. Needs Chromium."""
 
 import shutil
 import sys
@@ -70,4 +70,4 @@ if __name__ == "__main__":
         page.goto(served.url)
         page.wait_for_selector("body:not(.stale) #chart svg")
         page.wait_for_timeout(1000)
-        page.screenshot(path=ROOT / "docs/serving.jpg", quality=78)
+        page.screenshot(path=ROOT / "docs/pictures/serving.jpg", quality=78)

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import quickspot as qs
 
-PICTURE = Path(__file__).parents[1] / "docs/counting.jpg"
+PICTURE = Path(__file__).parents[1] / "docs/pictures/counting.jpg"
 FRAME = 159
 
 

@@ -102,7 +102,9 @@ def flows(path):
 
 def study(path):
     """The study file that the manual shows, with the files that it names."""
-    (text,) = (body for kind, body in BLOCK.findall((ROOT / "docs/studies.md").read_text()) if kind == "toml")
+    (text,) = (
+        body for kind, body in BLOCK.findall((ROOT / "docs/methods/studies.md").read_text()) if kind == "toml"
+    )
     write_text(path, text)
     street_boxes(path.with_name("gt.txt"))
     street_video(path.with_name("gate.mp4"), LONG)

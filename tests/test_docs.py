@@ -119,7 +119,9 @@ def test_the_python_names_and_the_project_s_files_exist(page):
 
 
 def test_the_api_page_lists_exactly_the_public_names():
-    rows = re.findall(r"^\| `([\w.]+)", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.MULTILINE)
+    rows = re.findall(
+        r"^\| `([\w.]+)", (ROOT / "docs/reference/api.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
     public = []
     for name in qs.__all__:
         members = getattr(getattr(qs, name), "__all__", None)

@@ -1,4 +1,4 @@
-"""Runs both papers' studies, or reads their finished runs, and draws the curves of docs/papers.md."""
+"""Runs both papers' studies, or reads their finished runs, and draws the curves of docs/methods/papers.md."""
 
 import argparse
 from pathlib import Path
@@ -24,7 +24,7 @@ def main() -> None:
         for axes, panel in zip(figure.subplots(1, len(panels)), panels, strict=True):
             curves = {row.label: row.runs[0].curve for row in groups[panel] if row.trial.adapt == "none"}
             qs.plots.recall_precision(curves, axes).set_title(", on ".join(panel), fontsize=10)
-        figure.savefig(HERE.parents[1] / "docs" / f"{name}-curves.png", dpi=80)
+        figure.savefig(HERE.parents[1] / "docs/pictures" / f"{name}-curves.png", dpi=80)
 
 
 if __name__ == "__main__":

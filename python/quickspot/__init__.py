@@ -4,7 +4,7 @@
     detector = quickspot.train(quickspot.read_dataset("labels.json"))
     detector = quickspot.adapt(detector, "camera.mp4")
 
-`features` and `keypoints` have the descriptors as functions. docs/api.md lists every name.
+`features` and `keypoints` have the descriptors as functions. docs/reference/api.md lists every name.
 """
 
 import lazy_loader

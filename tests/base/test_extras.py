@@ -33,5 +33,5 @@ def test_nothing_tells_users_to_install_quickspot_from_an_index():
     for folder in ("python", "docs", "benches", "scripts", ".github"):
         suffixes = (".py", ".md", ".html", ".sh", ".toml", ".yml")
         files += [file for file in (ROOT / folder).rglob("*") if file.suffix in suffixes]
-    assert ROOT / "docs" / "installing.md" in files
+    assert ROOT / "docs/reference/installing.md" in files
     assert [file for file in files if FROM_AN_INDEX.search(file.read_text(encoding="utf-8"))] == []

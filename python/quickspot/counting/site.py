@@ -1,4 +1,4 @@
-"""The site file: cameras, and the lines, zones and ground of each. docs/site-file.md describes it."""
+"""The site file: cameras, and the lines, zones and ground of each. See docs/reference/site-file.md."""
 
 import re
 import tomllib

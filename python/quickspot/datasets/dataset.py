@@ -126,7 +126,7 @@ class Scoring:
     """How a benchmark asks to be scored.
 
     Args:
-        rule: The criterion by which a detection matches an object; see docs/evaluation.md.
+        rule: The criterion by which a detection matches an object; see docs/reference/evaluation.md.
         aspect: If given, all boxes are set to this width over height before matching.
         min_height: Objects shorter than this, in pixels, are ignored.
 

@@ -27,7 +27,7 @@ from .formats.yolo_pairs import labels_beside
 from .formats.yolo_project import is_project
 from .recognition import Reader, holds_detections, reader_of, shown_by
 
-FORMATS = "give COCO, Pascal VOC, YOLO, MOT, a table of boxes, or another format of docs/formats.md"
+FORMATS = "give COCO, Pascal VOC, YOLO, MOT, a table of boxes, or another format of docs/reference/labels.md"
 NOT_READ = {
     ".zip": "unpack the zip file first",
     ".tfrecord": "TFRecord is not read, so export the labels as COCO",

@@ -25,7 +25,7 @@ def read_dataset(
     negatives: PathLike | None = None,
     masks: PathLike | None = None,
 ) -> Dataset:
-    """Labelled images, from a file or folder in any format of docs/formats.md.
+    """Labelled images, from a file or folder in any format of docs/reference/labels.md.
 
     Args:
         path: The annotations' file or folder.

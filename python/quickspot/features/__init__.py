@@ -1,5 +1,5 @@
 """Integral images, and Haar, LBP, covariance, HOG and motion descriptors.
-docs/features.md defines them.
+docs/methods/features.md defines them.
 
 An image is uint8, grey (H, W) or BGR (H, W, 3). A region is (x1, y1, x2, y2) in pixel-edge coordinates,
 rounded to whole pixels. `regions` is one region, an (N, 4) batch, or None for the whole image; a batch

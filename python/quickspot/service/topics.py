@@ -1,4 +1,4 @@
-"""MQTT's topics and retained messages, and Home Assistant's discovery of them. See docs/serving.md."""
+"""MQTT's topics and retained messages, and Home Assistant's discovery. See docs/reference/serving.md."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The store's tables, and how tracks are packed into them. docs/formats.md describes the format."""
+"""The store's tables, and how tracks are packed into them. docs/reference/store.md describes the format."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,7 @@
 """What a clip's path says: when it began, and which camera made it.
 
 The time is sought in the file's name, then in its name and folders together, then in its folders alone. What
-remains of the path, without counters and event flags, tells cameras apart. docs/recordings.md lists the
+remains of the path, without counters and event flags, tells cameras apart. docs/reference/video.md lists the
 layouts.
 """
 

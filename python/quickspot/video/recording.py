@@ -1,7 +1,7 @@
 """A recording: one camera's clips, laid out in time.
 
 Times come from the clips' paths. Failing that, creation times in the files order and space the clips, or they
-are laid end to end. docs/recordings.md has the rules.
+are laid end to end. docs/reference/video.md has the rules.
 """
 
 from collections.abc import Sequence

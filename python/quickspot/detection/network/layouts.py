@@ -1,7 +1,8 @@
 """What an ONNX detector's outputs mean.
 
 ONNX does not say, so the layout is worked out from the metadata and from the answer to a blank picture. What
-fits no known layout is refused, since a wrong guess would give plausible boxes. docs/networks.md lists them.
+fits no known layout is refused, since a wrong guess would give plausible boxes.
+docs/reference/networks.md lists them.
 """
 
 from collections.abc import Callable, Mapping
