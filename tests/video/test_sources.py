@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import quickspot as qs
 from made_files import moving_box, picture, white_boxes, write_frames, write_image, write_text, write_video
-from quickspot.base.paths import public_url
 from quickspot.base.prefetch import prefetch
+from quickspot.base.urls import public_url
 
 
 @pytest.mark.parametrize("name", ["é clip.mp4", "clip.mpg", "frames"])

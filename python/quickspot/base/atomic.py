@@ -5,8 +5,10 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import FileIO, StringIO
 from itertools import count
 from pathlib import Path
+from typing import TextIO
 
 from .paths import PathLike
 
@@ -31,11 +33,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def growing(path: PathLike, spare: Path | None = None) -> Iterator[Path]:
+def growing(path: PathLike, partial_folder: Path | None = None) -> Iterator[Path]:
     """Yields where to write a file that is worth keeping even if it is left unfinished.
 
     That is `path`, unless it exists. Then it is a new file beside it, which takes its place only at the end.
-    A resumable job passes its `spare` folder for that new file, so that failed runs leave no clutter.
+    A resumable job passes a `partial_folder` for that new file, so that failed runs leave no clutter.
     """
     target = Path(path).resolve()
     if not target.is_file():
@@ -44,17 +46,60 @@ def growing(path: PathLike, spare: Path | None = None) -> Iterator[Path]:
     mode = target.stat().st_mode
     names = (f"{target.stem}.partial{f'-{copy}' if copy > 1 else ''}{target.suffix}" for copy in count(1))
     places = (place for place in map(target.with_name, names) if not place.exists())
-    partial = spare / f"partial-{os.urandom(6).hex()}{target.suffix}" if spare else next(places)
+    partial = (
+        partial_folder / f"partial-{os.urandom(6).hex()}{target.suffix}" if partial_folder else next(places)
+    )
     try:
         yield partial
     except BaseException:
-        if not spare and partial.exists() and partial.stat().st_size:
+        if not partial_folder and partial.exists() and partial.stat().st_size:
             log.warning("note: %s is unchanged; what was done is in %s", path, partial.name)
         else:
             partial.unlink(missing_ok=True)
         raise
     if partial.exists():
         _move_over(partial, target, mode)
+
+
+@contextmanager
+def growing_text(path: PathLike, ending: str = "", partial_folder: Path | None = None) -> Iterator[TextIO]:
+    """Open a `growing` text file that is valid after each flush. It is flushed on errors too."""
+    with growing(path, partial_folder) as place, FileIO(place, "w") as file:
+        text = _AtomicAppender(file, ending)
+        try:
+            yield text
+        finally:
+            text.flush()
+
+
+class _AtomicAppender(StringIO):
+    """A text buffer whose `flush` appends to `file` all or nothing, followed by the format's `ending`.
+
+    The next flush overwrites the ending, so the file stays valid after a full disk or a killed process.
+    """
+
+    def __init__(self, file: FileIO, ending: str) -> None:
+        super().__init__()
+        self._file, self._ending, self._length = file, ending.encode(), 0
+
+    def flush(self) -> None:
+        data = self.getvalue().encode(errors="backslashreplace")
+        self.seek(0)
+        self.truncate()
+        try:
+            self._put(data + self._ending)
+        except BaseException as error:
+            self._put(self._ending if self._length else b"")
+            self._file.truncate()
+            if isinstance(error, OSError):
+                raise OSError(f"cannot write {self._file.name}: {error.strerror}") from None
+            raise
+        self._length += len(data)
+
+    def _put(self, data: bytes) -> None:
+        self._file.seek(self._length)
+        while data:
+            data = data[self._file.write(data) :]
 
 
 def _move_over(file: Path, target: Path, mode: int) -> None:

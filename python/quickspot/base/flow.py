@@ -16,21 +16,21 @@ Flow = NDArray[np.float32]
 # The method of a model whose flow is the user's own.
 GIVEN = "given"
 # DIS refuses or misreads images with a side much under this.
-DIS_LEAST_SIDE = 64
+DIS_MIN_SIDE = 64
 # It runs at half size, or smaller by halves until there are at most this many pixels.
-DIS_MOST_PIXELS = 150_000
+DIS_MAX_PIXELS = 150_000
 
 
 def _dis(frame: Image, previous: Image) -> Flow:
     from .opencv import cv2
 
     height, width = frame.shape
-    extra = max(0, DIS_LEAST_SIDE - height), max(0, DIS_LEAST_SIDE - width)
+    extra = max(0, DIS_MIN_SIDE - height), max(0, DIS_MIN_SIDE - width)
     pair = [
         cv2.copyMakeBorder(grey, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE) for grey in (frame, previous)
     ]
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    estimator.setFinestScale(max(1, math.ceil(math.log(pair[0].size / DIS_MOST_PIXELS, 4))))
+    estimator.setFinestScale(max(1, math.ceil(math.log(pair[0].size / DIS_MAX_PIXELS, 4))))
     return cast(Flow, estimator.calc(pair[0], pair[1], None))[:height, :width]  # type: ignore[call-overload]
 
 

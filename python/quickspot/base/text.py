@@ -62,6 +62,11 @@ def gc_paused() -> Iterator[None]:
             gc.enable()
 
 
+def printable(text: str) -> str:
+    """`text` with its control codes escaped, so that a name from a file cannot command a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def to_number(value: Any) -> float | None:
     """`value` as a finite number, if it is one. True and false are not."""
     try:

@@ -5,11 +5,13 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ..base.paths import without_secrets
+import click
+
 from ..base.progress import Progress
-from ..base.text import gc_paused
+from ..base.text import gc_paused, printable
+from ..base.urls import without_secrets
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -21,12 +23,11 @@ BAR_AFTER, FIRST_LINE_AFTER, MAX_LINE_INTERVAL = 0.7, 2.0, 60.0
 
 def say(message: str) -> None:
     """Prints `message` as one line, without the secrets of any URL or a file name's control codes."""
-    print(_printable(message), file=sys.stderr, flush=True)
+    print(_one_line(message), file=sys.stderr, flush=True)
 
 
-def _printable(message: str) -> str:
-    line = " ".join(without_secrets(message).splitlines())
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+def _one_line(message: str) -> str:
+    return printable(" ".join(without_secrets(message).splitlines()))
 
 
 @contextmanager
@@ -53,12 +54,26 @@ class Failures:
         self.count += 1
         say(f"error: {error}")
 
+    def exit_if_any(self) -> None:
+        if self.count:
+            raise click.exceptions.Exit(1)
+
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """A `progress(step, done, total)` callback: a bar on a terminal, and elsewhere a line for each step."""
     with progress_bar() if sys.stderr.isatty() else _progress_lines() as progress:
         yield progress
+
+
+@contextmanager
+def running_job(
+    scheduler: str | None, failures: Failures, prints_as_it_goes: bool
+) -> Iterator[dict[str, Any]]:
+    """The `executor`, `progress` and `on_error` arguments of a long job."""
+    has_terminal = not (prints_as_it_goes and sys.stdout.isatty())
+    with executor_at(scheduler) as executor, showing_job(has_terminal) as progress:
+        yield {"executor": executor, "progress": progress, "on_error": failures}
 
 
 @contextmanager
@@ -79,7 +94,7 @@ def showing_job(has_terminal: bool) -> Iterator[Progress]:
         text = f"{step}: {share_and_time_left(done, total, now - began)}" if total else step
         if is_bar:
             bar = bar or stack.enter_context(progress_bar(with_numbers=False))
-            bar(_printable(text), done, total)
+            bar(_one_line(text), done, total)
         elif done < total:
             say(text)
         wait = 0.1 if is_bar else min(2 * wait, MAX_LINE_INTERVAL)

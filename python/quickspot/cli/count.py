@@ -9,7 +9,7 @@ import quickspot as qs
 
 from ..base.atomic import check_not_an_input
 from . import options
-from .console import Failures, executor_at, loading, say, showing_job
+from .console import Failures, loading, running_job, say
 
 
 @click.command()
@@ -77,8 +77,8 @@ def count(
     for path in filter(None, (output, *(settings[name] for name in ("draw", "plot", "report", "preview")))):
         check_not_an_input(path, [model])
     failures, has_events = Failures(), output is not None and suffix_of(output) != ".csv"
-    prints_as_it_goes = output is None and sys.stdout.isatty() and any(map(is_live, sources))
-    with executor_at(scheduler) as executor, showing_job(not prints_as_it_goes) as progress:
+    prints_as_it_goes = output is None and any(map(is_live, sources))
+    with running_job(scheduler, failures, prints_as_it_goes) as job:
         counts = count_objects(
             detector,
             sources,
@@ -86,9 +86,7 @@ def count(
             label=labels,
             speeds=has_events or settings["report"] is not None,
             start=start or None,
-            executor=executor,
-            progress=progress,
-            on_error=failures,
+            **job,
             **settings,
         )
     if output and (summary := str(counts)):
@@ -101,5 +99,4 @@ def count(
         say(f"Wrote {settings['preview']}, and counted nothing")
     elif settings["report"] and counts.has_video:
         say(f"Wrote {settings['report']}")
-    if failures.count:
-        raise click.exceptions.Exit(1)
+    failures.exit_if_any()

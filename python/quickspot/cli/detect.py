@@ -1,6 +1,6 @@
 """`quickspot detect`."""
 
-import sys
+from typing import Any
 
 import click
 
@@ -8,7 +8,7 @@ import quickspot as qs
 
 from ..base.atomic import check_not_an_input
 from . import options
-from .console import Failures, executor_at, say, showing_job
+from .console import Failures, running_job, say
 
 
 @click.command()
@@ -35,40 +35,16 @@ def detect(
     model: str,
     sources: tuple[str, ...],
     output: str | None,
-    draw: str | None,
-    blur: bool,
-    masks: str | None,
-    coco_ids: str | None,
     labels: tuple[str, ...],
-    frames: str | None,
-    min_confidence: float,
-    min_height: float | None,
-    max_height: float | None,
     scheduler: str | None,
+    **settings: Any,
 ) -> None:
     """Find objects in images and video."""
-    detector = qs.load(model).only(*labels)
-    for path in filter(None, (output, draw)):
+    detector, failures = qs.load(model).only(*labels), Failures()
+    for path in filter(None, (output, settings["draw"])):
         check_not_an_input(path, [model])
-    failures = Failures()
-    with executor_at(scheduler) as executor, showing_job(bool(output) or not sys.stdout.isatty()) as progress:
-        totals = qs.detect_to_files(
-            detector,
-            sources,
-            output,
-            draw=draw,
-            blur=blur,
-            masks=masks,
-            coco_ids=coco_ids,
-            frames=frames,
-            on_error=failures,
-            executor=executor,
-            progress=progress,
-            min_confidence=min_confidence,
-            min_height=min_height,
-            max_height=max_height,
-        )
+    with running_job(scheduler, failures, prints_as_it_goes=not output) as job:
+        totals = qs.detect_to_files(detector, sources, output, **job, **settings)
     if output and totals.frames:
         say(f"Wrote {output} (frames: {totals.frames}, detections: {totals.detections})")
-    if failures.count:
-        raise click.exceptions.Exit(1)
+    failures.exit_if_any()

@@ -71,5 +71,4 @@ def evaluate(
     if report is not None:
         say(f"Wrote {report}")
     print(json.dumps(result.as_dict()) if as_json else result)
-    if failures.count:
-        raise click.exceptions.Exit(1)
+    failures.exit_if_any()

@@ -1,6 +1,5 @@
 """`quickspot track`."""
 
-import sys
 from typing import Any
 
 import click
@@ -9,7 +8,7 @@ import quickspot as qs
 
 from ..base.atomic import check_not_an_input
 from . import options
-from .console import Failures, executor_at, say, showing_job
+from .console import Failures, running_job, say
 
 
 @click.command()
@@ -41,21 +40,11 @@ def track(
     **settings: Any,
 ) -> None:
     """Follow objects through video, and keep their tracks."""
-    detector, failures = qs.load(model), Failures()
+    detector, failures = qs.load(model).only(*labels), Failures()
     for path in filter(None, (output, settings["draw"])):
         check_not_an_input(path, [model])
-    with executor_at(scheduler) as executor, showing_job(bool(output) or not sys.stdout.isatty()) as progress:
-        tracked = qs.track(
-            detector.only(*labels) if labels else detector,
-            sources,
-            output,
-            start=start or None,
-            executor=executor,
-            progress=progress,
-            on_error=failures,
-            **settings,
-        )
+    with running_job(scheduler, failures, prints_as_it_goes=not output) as job:
+        tracked = qs.track(detector, sources, output, start=start or None, **job, **settings)
     if output and tracked.frames:
         say(f"Wrote {output}, which has {tracked.tracks:,} track{'s' * (tracked.tracks != 1)}")
-    if failures.count:
-        raise click.exceptions.Exit(1)
+    failures.exit_if_any()

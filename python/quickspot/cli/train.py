@@ -126,5 +126,4 @@ def train(
         print(f"Held out ({held_out.objects} objects in {held_out.images} images): {held_out}")
     elif not is_unlabelled:
         print("There was too little data to hold any out, so precision and recall are unknown")
-    if failures.count:
-        raise click.exceptions.Exit(1)
+    failures.exit_if_any()

@@ -91,7 +91,7 @@ class Counts:
     @property
     def one_line_share(self) -> float | None:
         """Of the tracks that crossed any line, the share that crossed only one. Where all traffic must
-        cross two, those are broken tracks, and the turns are too low by as much."""
+        cross two, those are broken tracks, and the turns are too low by up to this share."""
         one, crossed = np.sum([(0, 0), *(tally.tracks_by_lines for tally in self.tallies)], 0).tolist()
         return one / crossed if crossed else None
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..base.atomic import replacing
 from ..base.paths import PathLike, suffix_of
-from ..outputs.result_writers import csv_row, source_cell, text_cell
+from ..outputs.csv_cells import csv_row, source_cell, text_cell
 from .clock import Time
 from .counts import Counts
 from .times import offset_text, time_text

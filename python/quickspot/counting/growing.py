@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..base.text import read_text
-from ..outputs.result_writers import csv_row, text_cell
+from ..outputs.csv_cells import csv_row, text_cell
 from .clock import Clock
 from .csv_tables import COLUMNS, encoded, header
 from .rules import Rules

@@ -69,14 +69,12 @@ def lines_of(lines: Lines) -> list[Line]:
     [('gate', ('down', 'up')), ('(30 40)-(30 0)', ('right', 'left'))]
     """
     if isinstance(lines, Mapping):
-        made = [line_of(str(name), each) for name, each in lines.items()]
-    elif not isinstance(lines, Iterable):
+        return [line_of(str(name), each) for name, each in lines.items()]
+    if not isinstance(lines, Iterable):
         raise TypeError(f"lines must be X1,Y1,X2,Y2 or a list of such, not {lines!r}")
-    else:
-        given: list[object] = [lines] if isinstance(lines, str) else list(lines)
-        is_one = bool(given) and all(isinstance(each, Real) for each in given)
-        made = [line_of("", each) for each in ([given] if is_one else given)]
-    return made
+    given: list[object] = [lines] if isinstance(lines, str) else list(lines)
+    is_one = bool(given) and all(isinstance(each, Real) for each in given)
+    return [line_of("", each) for each in ([given] if is_one else given)]
 
 
 def line_of(name: str, ends: object, names: Mapping[str, str] | None = None) -> Line:

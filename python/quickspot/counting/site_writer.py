@@ -11,7 +11,7 @@ from ..base.atomic import replacing
 from ..base.paths import PathLike
 from ..base.text import read_text
 from .ground import MeasuredGround
-from .lines import Line, check_distinct, line_of
+from .lines import Line, check_distinct
 from .site import MAX_BYTES, Site, SiteCamera, parse_site
 from .zones import Zone
 
@@ -105,7 +105,7 @@ def _inline(entry: Any) -> Any:
 def _entry(shape: Line | Zone) -> Any:
     if isinstance(shape, Zone):
         return [_plain(corner) for corner in shape.corners]
-    ways = line_of(shape.name, shape.ends).directions
+    ways = shape.ways
     names = {way: name for way, name in zip(ways, shape.directions, strict=True) if name != way}
     return {"ends": _plain(shape.ends), **names}
 

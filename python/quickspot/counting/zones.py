@@ -45,14 +45,12 @@ def zones_of(zones: Zones) -> list[Zone]:
     ['queue', 'zone 2']
     """
     if isinstance(zones, Mapping):
-        made = [zone_of(str(name), each) for name, each in zones.items()]
-    else:
-        given: list[Any] = [zones] if isinstance(zones, str) else list(zones)
-        is_one = bool(given) and (isinstance(given[0], Real) or _is_point(given[0]))
-        made = [
-            zone_of("", each, f"zone {number}") for number, each in enumerate([given] if is_one else given, 1)
-        ]
-    return made
+        return [zone_of(str(name), each) for name, each in zones.items()]
+    given: list[Any] = [zones] if isinstance(zones, str) else list(zones)
+    is_one = bool(given) and (isinstance(given[0], Real) or _is_point(given[0]))
+    return [
+        zone_of("", each, f"zone {number}") for number, each in enumerate([given] if is_one else given, 1)
+    ]
 
 
 def zone_of(name: str, corners: object, default_name: str = "zone") -> Zone:

@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from ..base.detections import DEFAULT_CONFIDENCE, Detections
 from ..base.images import AnyImage, Yuv, grey_or_bgr
 from ..base.interrupts import Task, Workers, interruptibly
-from ..base.paths import PathLike, public_name
+from ..base.paths import PathLike
 from ..base.runtime import thread_count
+from ..base.urls import public_name
 from ..model.boosted import BoostedModel
 from ..model.bundle import HeldOut, Model, ModelBundle
 from ..model.bundled import bundled_names, read_bundled
@@ -171,6 +172,8 @@ class Detector:
         stream = Stream(self, options)  # wrong options are an error now, not at the first image
         if self.network:  # its runtime spreads each image over the cores
             return map(stream.detect, images)
+        if self.camera is None:  # only a fixed camera's stream has any state
+            return _in_parallel(stream.detect, images)
         return _in_parallel(lambda image: Stream(self, options).detect(image), images)
 
     def stream(

@@ -1,11 +1,11 @@
 """Deciding which labelled class each detection is scored as."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..datasets.classes import class_key
 from ..datasets.columns import Coded, Indices
 from ..datasets.dataset import DEFAULT_CLASS, Dataset
 from ..datasets.formats.mot import CLASS_LIST
@@ -105,7 +105,7 @@ def _members(label: str, names: Sequence[str]) -> list[str]:
 
 def _key(name: str) -> str:
     # In a CSV file, an apostrophe keeps a name such as "=" from being a formula.
-    return unicodedata.normalize("NFKC", name).casefold().removeprefix("'").strip()
+    return class_key(name.removeprefix("'"))
 
 
 def _listed(names: Sequence[str]) -> str:

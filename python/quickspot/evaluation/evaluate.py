@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base.text import printable
 from ..datasets.columns import Flags
 from ..datasets.dataset import Scoring
 from .curve import Curve
@@ -117,8 +118,7 @@ class Evaluation:
         if rows := self.class_rows():
             width = max(len(row[0]) for row in rows)
             for name, *cells in rows:
-                printable = "".join(c if c.isprintable() else "?" for c in name)
-                lines.append(printable.ljust(width) + "".join(cell.rjust(11) for cell in cells))
+                lines.append(printable(name).ljust(width) + "".join(cell.rjust(11) for cell in cells))
             lines += ["", f"Means over the {len(self.classes)} classes"]
         return "\n".join(lines + [f"{name:28} {value:.3f}" for name, value in self.named_figures().items()])
 

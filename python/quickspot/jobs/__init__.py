@@ -1,1 +1,1 @@
-"""Long jobs: sources cut into pieces, which are detected here or on an executor, and kept until the end."""
+"""Long jobs: sources cut into chunks, which are detected here or on an executor, and kept until the end."""

@@ -18,7 +18,7 @@ from .work import Work
 
 FOLDER_SUFFIX = ".unfinished"
 # All that a job leaves there: chunks, and files that a killed one was writing.
-OWN_FILES = ("*.chunk", "*.piece", "partial-????????????.*", ".quickspot-*")
+OWN_FILES = ("*.chunk", "partial-????????????.*", ".quickspot-*")
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 BLOCK_BYTES = 1 << 20
 

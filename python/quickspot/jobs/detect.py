@@ -126,9 +126,11 @@ def detect_to_files(
         # Files are opened only once there is a result, so that a mistyped source costs no earlier output.
         if (first := next(results, None)) is None:
             return Totals(0, 0)
-        save = None if draw is None else stack.enter_context(pictures.saving_pictures(draw, job.spare))
+        save = (
+            None if draw is None else stack.enter_context(pictures.saving_pictures(draw, job.partial_folder))
+        )
         save_masks = None if masks is None else pictures.folder_saver(Path(masks), lossless=True)
-        writer = stack.enter_context(writing_results(output, job.spare, ids))
+        writer = stack.enter_context(writing_results(output, job.partial_folder, ids))
         flush_due, flush_seconds = 0.0, 0 if job.is_live or on_frame else FLUSH_SECONDS
         for frame, found in chain([first], results):
             boxes, found = found.xyxy, found[found.confidence >= asked.min_confidence] if blurring else found

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..base.extras import require_packages
 from ..base.interrupts import WAIT_SECONDS
-from ..base.paths import public_name
+from ..base.urls import public_name
 
 CONNECT_SECONDS = 5
 

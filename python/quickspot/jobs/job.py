@@ -114,7 +114,7 @@ class Job:
                 self.forget()
 
     @property
-    def spare(self) -> Path | None:
+    def partial_folder(self) -> Path | None:
         """A folder for outputs that are under way, if a second run could make them again."""
         return self._checkpoints.folder if self._checkpoints and not self.is_live else None
 

@@ -25,7 +25,7 @@ REPEAT_TOLERANCE = 3
 MAX_REPEAT_SECONDS = 1.0
 
 
-class Sampler:
+class FrameSampler:
     """Picks one stream's frames by their times, at about `rate` a second. None picks them all."""
 
     def __init__(self, rate: float | None) -> None:

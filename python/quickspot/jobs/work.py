@@ -21,7 +21,7 @@ from .chunks import Chunk, Reading
 from .freezes import FreezeFinder
 from .observation import ChunkEnd, Item, Observation
 from .pixel_aspect import in_stored_pixels, stored_boxes
-from .sampling import Sampler
+from .sampling import FrameSampler
 
 if TYPE_CHECKING:
     from ..detection.detector import Detector
@@ -133,7 +133,7 @@ class _Observer:
     """Detects in one stream's frames, in turn."""
 
     def __init__(self, work: Work) -> None:
-        self._work, self._sampler = work, Sampler(work.rate)
+        self._work, self._sampler = work, FrameSampler(work.rate)
         self._stream, self._scale = work.detector.stream(**asdict(work.options)), 1
         self._halvings = cache(work.halvings)
         self._has_flow = work.selection.with_previous

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.boxes import sizes
-from ..base.paths import public_name
 from ..base.progress import Progress, silent
+from ..base.urls import public_name
 from ..datasets.dataset import Dataset
 from ..model.settings import BoostedMethod, Method, Trees
 from ..video.frame_range import FrameRange

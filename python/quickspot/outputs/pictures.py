@@ -52,7 +52,7 @@ def check_drawing(path: PathLike, sources: Sequence[Source], frames: slice) -> N
 
 
 @contextmanager
-def saving_pictures(path: PathLike, spare: Path | None = None) -> Iterator[Saver]:
+def saving_pictures(path: PathLike, partial_folder: Path | None = None) -> Iterator[Saver]:
     """A function that saves a frame's picture to the image, folder or video `path`.
 
     If the disk fills up, saving stops, and the error is raised only when the block ends. So results that are
@@ -64,7 +64,7 @@ def saving_pictures(path: PathLike, spare: Path | None = None) -> Iterator[Saver
     elif is_image(path):
         yield lambda _, picture: write_image(path, picture)
     else:
-        with growing(path, spare) as place, closing(_VideoSaver(place, path)) as save:
+        with growing(path, partial_folder) as place, closing(_VideoSaver(place, path)) as save:
             yield save
 
 

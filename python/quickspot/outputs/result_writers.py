@@ -1,28 +1,23 @@
 """Detections as CSV, COCO results or MOT text, written frame by frame."""
 
-import csv
 import json
-import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from io import FileIO, StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from ..base.atomic import growing
+from ..base.atomic import growing_text
 from ..base.detections import Detections
 from ..base.paths import PathLike, suffix_of
 from ..video.sources import Frame
+from .csv_cells import csv_row, source_cell, text_cell
 
 if TYPE_CHECKING:
     from .coco_ids import CocoIds
 
 CSV_COLUMNS = ("source", "frame", "x1", "y1", "x2", "y2", "confidence", "score", "class")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", " ")
-# A spreadsheet that splits at another separator than the file's, such as ;, starts a cell in mid-name.
-INNER_FORMULA = re.compile(r'(?<=[;|\t\r\n])(?=[ "]*[=+@-])')
 
 
 class ResultWriter:
@@ -40,36 +35,6 @@ class ResultWriter:
 
     def write(self, frame: Frame, found: Detections) -> None:
         raise NotImplementedError
-
-
-class _AtomicAppender(StringIO):
-    """A text buffer whose `flush` appends to `file` all or nothing, followed by the format's `ending`.
-
-    The next flush overwrites the ending, so the file stays valid after a full disk or a killed process.
-    """
-
-    def __init__(self, file: FileIO, ending: str) -> None:
-        super().__init__()
-        self._file, self._ending, self._length = file, ending.encode(), 0
-
-    def flush(self) -> None:
-        data = self.getvalue().encode(errors="backslashreplace")
-        self.seek(0)
-        self.truncate()
-        try:
-            self._put(data + self._ending)
-        except BaseException as error:
-            self._put(self._ending if self._length else b"")
-            self._file.truncate()
-            if isinstance(error, OSError):
-                raise OSError(f"cannot write {self._file.name}: {error.strerror}") from None
-            raise
-        self._length += len(data)
-
-    def _put(self, data: bytes) -> None:
-        self._file.seek(self._length)
-        while data:
-            data = data[self._file.write(data) :]
 
 
 class CsvWriter(ResultWriter):
@@ -159,33 +124,6 @@ def writing_results(
         yield CocoWriter(file, ids) if ids else kind(file)
     if ids:
         ids.report_unknown()
-
-
-@contextmanager
-def growing_text(path: PathLike, ending: str = "", partial_folder: Path | None = None) -> Iterator[TextIO]:
-    """Open a `growing` text file that is valid after each flush. It is flushed on errors too."""
-    with growing(path, partial_folder) as place, FileIO(place, "w") as file:
-        text = _AtomicAppender(file, ending)
-        try:
-            yield text
-        finally:
-            text.flush()
-
-
-def csv_row(cells: Iterable[object]) -> str:
-    row = StringIO()
-    csv.writer(row).writerow(cells)  # with \r\n as its line end, it quotes a cell that holds either
-    return row.getvalue()[:-2] + "\n"
-
-
-def source_cell(source: str) -> str:
-    """A spreadsheet would run a name such as =1+1.jpg. With ./ it is text, and still the same path."""
-    return "./" * source.startswith(FORMULA_STARTS) + INNER_FORMULA.sub("'", source)
-
-
-def text_cell(text: str) -> str:
-    """Prefix text that a spreadsheet would run as a formula with an apostrophe."""
-    return "'" * text.startswith((*FORMULA_STARTS, '"')) + INNER_FORMULA.sub("'", text)
 
 
 @lru_cache(maxsize=8)

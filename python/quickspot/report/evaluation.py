@@ -10,7 +10,6 @@ import numpy as np
 
 from ..base.boxes import Boxes, iou
 from ..base.images import Image
-from ..base.opencv import cv2
 from ..base.paths import PathLike
 from ..datasets.dataset import Dataset
 from ..evaluation.curve import Curve
@@ -18,7 +17,7 @@ from ..evaluation.evaluate import Evaluation, lowest_confidence
 from ..evaluation.matching import IGNORED
 from ..outputs.contact_sheet import close_up
 from . import plots
-from .page import data_url, plotted, write_page
+from .page import jpeg_url, plotted, write_page
 
 MAX_TILES = 24
 # With more classes than these, the title counts them and the plots pool them.
@@ -146,5 +145,4 @@ def _add_pictures(tiles: Sequence[Tile], result: Evaluation, dataset: Dataset) -
 
 def _crop(pixels: Image, box: Boxes, outlines: dict[tuple[int, int, int], Boxes]) -> str:
     lines = [(boxes, colour, 2 if colour == MISTAKE else 1) for colour, boxes in outlines.items()]
-    crop = close_up(pixels, box, TILE_SIDE, CONTEXT, lines)
-    return data_url(cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes(), "jpeg")
+    return jpeg_url(close_up(pixels, box, TILE_SIDE, CONTEXT, lines), quality=90)

@@ -7,6 +7,7 @@ from functools import partial
 from textwrap import fill
 from typing import Any
 
+from ..base.text import printable
 from ..detection.detector import Detector
 from ..model.boosted import BoostedModel, Stage
 from ..model.camera import Camera
@@ -48,10 +49,10 @@ class Inspection:
 
     def __repr__(self) -> str:
         width = max(len(name) for name, _ in self.rows()) + 2
-        # A model file from elsewhere may hold control codes.
-        rows = ((name, "".join(c if c.isprintable() else "?" for c in text)) for name, text in self.rows())
         wrap = partial(fill, width=110, subsequent_indent=" " * width, break_on_hyphens=False)
-        return "\n".join(wrap(text, initial_indent=name.ljust(width)) for name, text in rows)
+        return "\n".join(
+            wrap(printable(text), initial_indent=name.ljust(width)) for name, text in self.rows()
+        )
 
 
 def facts_of(detector: Detector) -> Facts:

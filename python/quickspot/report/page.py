@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..base.atomic import replacing
+from ..base.images import Image
 from ..base.paths import PathLike
 
 if TYPE_CHECKING:
@@ -28,6 +29,12 @@ def write_page(path: PathLike, template: str, **values: object) -> None:
 
 def data_url(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def jpeg_url(image: Image, quality: int = 82) -> str:
+    from ..base.opencv import cv2
+
+    return data_url(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes(), "jpeg")
 
 
 def plotted(plot: Callable[["Axes"], object], size: tuple[float, float] = (4.6, 3.6)) -> str:

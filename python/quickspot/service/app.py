@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.types import ASGIApp
 
 from .. import __version__
-from ..base.paths import without_secrets
+from ..base.urls import without_secrets
 from . import camera_routes, table_routes
 from .guard import PAGE, Guard
 from .layouts import Conflict

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from ..base.atomic import replacing
-from ..outputs.result_writers import text_cell
+from ..outputs.csv_cells import text_cell
 from .plan import Study, Trial
 from .runs import Run
 

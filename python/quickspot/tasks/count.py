@@ -133,21 +133,16 @@ def count(
     outputs = Outputs.checked(output, plot, main, sources, draw, report, blur)
     # A network's many classes would get in each other's way. Otherwise a track's class is voted first.
     if main == "photos" or getattr(detector, "network", None):
-        detector, rules = (
-            detector.only(*rules.labels) if rules.labels else detector,
-            replace(rules, labels=()),
-        )
+        detector, rules = detector.only(*rules.labels), replace(rules, labels=())
     rules.class_ids(detector.classes)
-    chosen = frame_slice(frames)
+    chosen, options = frame_slice(frames), DetectionOptions(min_confidence, min_height, max_height)
     if main == "photos":
-        options = DetectionOptions(min_confidence, min_height, max_height)
         running = {"output": outputs.table, "executor": executor, "progress": progress, "on_error": on_error}
         photos = count_photos(detector, sources, chosen, options, draw, blur, **running)
         return outputs.write(Counts((), timedelta(seconds=rules.every), photos=photos))
     zone = timezone_named(rules.timezone)
     footage = Footage(
-        *(detector, sources, start, zone, fps, chosen, draw, min_confidence, min_height, max_height),
-        *(executor, progress, on_error, blur),
+        detector, sources, start, zone, options, fps, chosen, draw, blur, executor, progress, on_error
     )
     _check_geometry(sources, rules)
     job = footage.job(outputs.table)

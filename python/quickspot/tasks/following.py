@@ -93,7 +93,9 @@ class Follower:
             info = replace(info, name=frames_name_in(store, info.name, Path(str(feed.plan.source))))
         elif store.path and info.address is not None:
             info = replace(info, name=url_name_in(store, source_name(feed.plan.source), info))
-        return Pipeline(store, info, self._footage.min_confidence, is_live=feed.is_live, camera=camera)
+        return Pipeline(
+            store, info, self._footage.options.min_confidence, is_live=feed.is_live, camera=camera
+        )
 
     def follow(
         self, feed: Feed, pipeline: Pipeline, on_frame: Callable[[Observation], None] | None = None
@@ -153,7 +155,7 @@ class Follower:
         if self._save_picture is None and self._footage.draw is not None:
             if not pictures.names_folder(self._footage.draw):
                 self._stack.enter_context(locked(self._footage.draw))
-            saving = pictures.saving_pictures(self._footage.draw, self._job.spare)
+            saving = pictures.saving_pictures(self._footage.draw, self._job.partial_folder)
             self._save_picture = self._stack.enter_context(saving)
         if self._save_picture:
             self._save_picture(frame, picture)

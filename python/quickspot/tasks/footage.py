@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..base.detections import DEFAULT_CONFIDENCE
 from ..base.paths import PathLike, is_image
 from ..base.progress import Progress
 from ..counting.times import Moment, moment
@@ -42,22 +41,18 @@ class Footage:
     sources: Sequence[Source]
     start: Moment | Sequence[Moment] | None
     timezone: tzinfo
+    options: DetectionOptions = field(default_factory=DetectionOptions)
     fps: float | None = None
     frames: slice = field(default_factory=lambda: slice(None))
     draw: PathLike | None = None
-    min_confidence: float = DEFAULT_CONFIDENCE
-    min_height: float | None = None
-    max_height: float | None = None
+    blur: bool = False
     executor: "Executor | None" = None
     progress: Progress | None = None
     on_error: ErrorHandler | None = None
-    blur: bool = False
     rate: float = TRACKING_RATE
 
     def __post_init__(self) -> None:
-        self.detector.stream(
-            **asdict(DetectionOptions(self.min_confidence, self.min_height, self.max_height))
-        )
+        self.detector.stream(**asdict(self.options))
         if self.fps is not None and not 0 < self.fps <= MAX_FPS:
             raise ValueError(f"fps must be above 0 and at most {MAX_FPS:,}, not {self.fps}")
         _check_sources(self.sources)
@@ -73,7 +68,7 @@ class Footage:
         return instant(given, self.timezone).timestamp() if given else None
 
     def work(self, every_frame: bool = False) -> Work:
-        options = DetectionOptions(DOUBTFUL_SHARE * self.min_confidence, self.min_height, self.max_height)
+        options = replace(self.options, min_confidence=DOUBTFUL_SHARE * self.options.min_confidence)
         detector, rate = without_guesses(self.detector), None if every_frame else self.rate
         return Work(detector, self.frames, options, rate=rate, fps=self.fps, for_tracking=True)
 

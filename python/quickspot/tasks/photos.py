@@ -41,7 +41,7 @@ def count_photos(
 
         pictures.check_drawing(draw, sources, frames)
     rows = []
-    with job, nullcontext() if draw is None else pictures.saving_pictures(draw, job.spare) as save:
+    with job, nullcontext() if draw is None else pictures.saving_pictures(draw, job.partial_folder) as save:
         for photo in job.observations():
             found = photo.detections[photo.detections.confidence >= options.min_confidence]
             counts = np.bincount(found.class_id, minlength=len(detector.classes)).tolist()

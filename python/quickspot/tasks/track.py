@@ -9,16 +9,16 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..base.atomic import check_output
+from ..base.atomic import check_output, growing_text
 from ..base.detections import DEFAULT_CONFIDENCE
 from ..base.paths import PathLike, suffix_of
 from ..base.progress import Progress
 from ..counting.rules import Rules
 from ..counting.times import Moment
 from ..detection.detector import Detector
+from ..detection.engine import DetectionOptions
 from ..jobs.lock import locked
 from ..jobs.observation import Observation
-from ..outputs.result_writers import growing_text
 from ..tracking.new_clips import with_new_clips
 from ..tracking.scene import LiveScene, save_scene
 from ..tracking.store import SUFFIXES, Store
@@ -71,9 +71,10 @@ def track(
     sources, suffix = listed(sources), ".csv" if output is None else suffix_of(output)
     if suffix not in (*SUFFIXES, ".csv", ".txt"):
         raise ValueError(f"{output} must end in .db (a store, for `count`), .csv or .txt (MOT)")
+    zone, chosen = timezone_named(timezone), frame_slice(frames)
+    options = DetectionOptions(min_confidence, min_height, max_height)
     footage = Footage(
-        *(detector, sources, start, timezone_named(timezone), fps, frame_slice(frames), draw),
-        *(min_confidence, min_height, max_height, executor, progress, on_error, blur),
+        detector, sources, start, zone, options, fps, chosen, draw, blur, executor, progress, on_error
     )
     if output is not None:
         check_output(output, files_of(sources))
@@ -128,7 +129,7 @@ def _track_to_table(footage: Footage, output: PathLike | None, is_mot: bool) -> 
             file = (
                 sys.stdout
                 if output is None
-                else stack.enter_context(growing_text(output, partial_folder=job.spare))
+                else stack.enter_context(growing_text(output, partial_folder=job.partial_folder))
             )
             table = TrackTable(file, footage.detector.classes, is_mot)
         table.add_frame(observation, pipeline.seconds)

@@ -5,7 +5,7 @@ from typing import TextIO
 import numpy as np
 
 from ..jobs.observation import Observation
-from ..outputs.result_writers import csv_row, source_cell, text_cell
+from ..outputs.csv_cells import csv_row, source_cell, text_cell
 from .tracks import MOTION, Tracks, ranges
 
 COLUMNS = ("source", "frame", "seconds", "track", "class", "x1", "y1", "x2", "y2", "confidence")

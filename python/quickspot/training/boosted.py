@@ -25,8 +25,8 @@ REFIT_BELOW = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """What one branch learns from: `context` has all the scenes, with only this window's objects."""
+class BranchTrainer:
+    """Trains one branch, on any fold. `context` has all the scenes, with only this window's objects."""
 
     group: int
     shape: int
@@ -53,31 +53,31 @@ def train_boosted(
     `groups` has, for the ids of each group's classes, all the scenes with only that group's objects.
     """
     contexts = list(groups.values())
-    first, lessons = contexts[0], _lessons(contexts, settings, parts)
-    branches = [lesson.learn(settings, parts, 0) for lesson in lessons]
+    first, trainers = contexts[0], _trainers(contexts, settings, parts)
+    branches = [trainer.learn(settings, parts, 0) for trainer in trainers]
     model, held_out = BoostedModel(tuple(branches), DEFAULT_SUPPRESSION), None
     if parts.folds:
         planes = tuple(each.camera.plane for each in contexts if each.camera)
         camera = first.camera and replace(first.camera, group_planes=planes)
         # A real test counts every box, unless the user has limited the search.
         is_limited = camera or settings.min_height
-        results: list[list[Result]] = [[] for _ in lessons]
+        results: list[list[Result]] = [[] for _ in trainers]
         for fold, images in enumerate(parts.folds):
-            for lesson, branch, own in zip(lessons, branches, results, strict=True):
-                group, can_learn = contexts[lesson.group], lesson.has_objects_in(parts.training(fold))
-                trial = lesson.learn(settings, parts, fold) if fold and can_learn else branch
+            for trainer, branch, own in zip(trainers, branches, results, strict=True):
+                group, can_learn = contexts[trainer.group], trainer.has_objects_in(parts.training(fold))
+                trial = trainer.learn(settings, parts, fold) if fold and can_learn else branch
                 sought = group.objects if is_limited else None
                 found = raw_results(trial, group.scenes.only(images), sought, camera, first.progress)
                 # If all of a window's objects are in this fold, a model of the others would find none.
                 own += found if can_learn else [each.without_boxes() for each in found]
         calibration = calibrate_together(
-            results, [each.group for each in lessons], parts.dataset.in_time_order, camera is not None
+            results, [each.group for each in trainers], parts.dataset.in_time_order, camera is not None
         )
         branches = [
-            lesson.learn(settings, parts, None)
-            if _refits(settings, parts, lesson.context.scenes.object_count)
+            trainer.learn(settings, parts, None)
+            if _refits(settings, parts, trainer.context.scenes.object_count)
             else branch
-            for lesson, branch in zip(lessons, branches, strict=True)
+            for trainer, branch in zip(trainers, branches, strict=True)
         ]
         model, held_out = calibration.apply(*branches), held_out_figures(calibration.tallies, parts)
     else:
@@ -103,11 +103,13 @@ def _refits(settings: Trees | Selectors, parts: Split, objects: int) -> bool:
     return parts.needs_refit or objects < REFIT_BELOW if settings.refit is None else settings.refit
 
 
-def _lessons(groups: Sequence[TrainingContext], settings: Trees | Selectors, parts: Split) -> list[Lesson]:
+def _trainers(
+    groups: Sequence[TrainingContext], settings: Trees | Selectors, parts: Split
+) -> list[BranchTrainer]:
     # Rotated copies have every aspect ratio, and patches only one.
     can_vary = isinstance(settings, Trees) and not (settings.rotate or parts.dataset.patches)
     max_shapes = settings.shapes if isinstance(settings, Trees) and can_vary else 1
-    lessons = []
+    trainers = []
     for group, context in enumerate(groups):
         bands = aspect_bands(context.scenes.only(parts.training()), max_shapes)
         for shape, band in enumerate(bands):
@@ -116,13 +118,13 @@ def _lessons(groups: Sequence[TrainingContext], settings: Trees | Selectors, par
                 objects = measure_objects(band.select(context.scenes), settings, any_size=False)
                 own = replace(context, scenes=band.widened().select(context.scenes), objects=objects)
             context.notes.extend(own.objects.notes)
-            lessons.append(Lesson(group, shape, own))
-    if len(lessons) == 1:
-        return lessons
+            trainers.append(BranchTrainer(group, shape, own))
+    if len(trainers) == 1:
+        return trainers
     return [
         replace(each, context=replace(each.context, objects=each.context.objects.aligned(), prefix=prefix))
-        for number, each in enumerate(lessons, 1)
-        for prefix in [f"Window {number} of {len(lessons)}: "]
+        for number, each in enumerate(trainers, 1)
+        for prefix in [f"Window {number} of {len(trainers)}: "]
     ]
 
 

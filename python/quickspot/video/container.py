@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 from ..base.image_file import BRAND_BYTES, refuse_heic
 from ..base.images import check_size
-from ..base.paths import PathLike, existing, is_video, public_url
+from ..base.paths import PathLike, existing, is_video
+from ..base.urls import public_url
 
 if TYPE_CHECKING:
     from av import VideoStream

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib import request
 from urllib.parse import unquote, urlsplit
 
-from ..base.paths import public_url
+from ..base.urls import public_url
 from .container import STREAM_TIMEOUT
 
 

@@ -77,7 +77,6 @@ class VideoFile:
         self._end_of_streams = 0.0
         self._breaks_off = False
         self.fps = fps or nominal_fps(self.stream)
-        self.stated_length = segment.length or self.stream.frames
         # How many frames there were so far, damaged ones included, and the time at which the last ends.
         self.decoded, self.seconds = 0, segment.start.seconds if segment.start else 0.0
         self.has_ended = self.is_short = False

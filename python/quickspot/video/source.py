@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..base.paths import PathLike, is_url, public_url
+from ..base.paths import PathLike
+from ..base.urls import is_url, public_url
 
 Source = PathLike | int
 

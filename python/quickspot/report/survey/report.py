@@ -17,11 +17,11 @@ from ...tracking.new_clips import is_at_hand
 from ...tracking.replay import sample_tracks, stored_scene
 from ...tracking.spans import Periods
 from ...tracking.store import Store
-from ..page import write_page
+from ..page import jpeg_url, write_page
 from . import charts
 from .scene import Scene
 from .slit_scans import slit_scans
-from .svg import SYMBOLS, WIDTH, colour, jpeg_url
+from .svg import SYMBOLS, WIDTH, colour
 
 # These bound the page's size and the time to make it. Further recordings get only their totals.
 MAX_PICTURED = 12

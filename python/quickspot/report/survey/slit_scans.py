@@ -20,7 +20,8 @@ from ...tracking.replay import Window, replay
 from ...tracking.spans import Periods
 from ...tracking.store import StoredClip
 from ...tracking.tracks import Floats, Tracks
-from .svg import WIDTH, TimeAxis, colour, jpeg_url
+from ..page import jpeg_url
+from .svg import WIDTH, TimeAxis, colour
 
 # The seconds that a strip may show. The one is taken in which objects look most like themselves.
 LENGTHS = (10, 15, 20, 30, 60)
@@ -122,13 +123,13 @@ class Slit:
 
 
 def slit_scans(
-    tally: Tally, clips: Sequence[StoredClip], usable: Periods, tracks: Tracks, most: int, blurs: bool
+    tally: Tally, clips: Sequence[StoredClip], usable: Periods, tracks: Tracks, max_windows: int, blurs: bool
 ) -> list[list[Strip]]:
-    """For each line, at most `most` strips of the `usable` video. Some `tracks` show the objects' pace."""
+    """For each line, at most `max_windows` strips of the `usable` video. `tracks` show the objects' pace."""
     assert tally.info.size
     slits = [Slit(tally, number, tally.info.size) for number in range(len(tally.rules.lines))]
     length = _strip_seconds(tally, slits, tracks)
-    windows = choose_windows(tally, usable, length, most)
+    windows = choose_windows(tally, usable, length, max_windows)
     seconds: list[list[float]] = [[] for _ in windows]
     columns: list[list[list[Image]]] = [[[] for _ in slits] for _ in windows]
     for index, moment, frame in replay(clips, tally.info, windows):
@@ -146,8 +147,8 @@ def slit_scans(
     ]
 
 
-def choose_windows(tally: Tally, usable: Periods, length: float, most: int) -> list[Window]:
-    """All the video, in windows of up to `length` seconds, or else `most` of them: those with the most
+def choose_windows(tally: Tally, usable: Periods, length: float, max_windows: int) -> list[Window]:
+    """All the video, in windows of up to `length` seconds, or else `max_windows` of them: those with the most
     unexplained motion, each line's busiest, and others evenly spread, where a blind detector would show."""
     starts = np.concatenate([[], *(np.arange(*period, length) for period in usable.pairs())])
     stops = np.minimum(starts + length, usable.stops[np.searchsorted(usable.stops, starts, "right")])
@@ -156,11 +157,11 @@ def choose_windows(tally: Tally, usable: Periods, length: float, most: int) -> l
         counts = np.diff(np.searchsorted(crossings["seconds"], [starts, stops]), axis=0)[0]
         return [index for index in np.argsort(-counts, kind="stable")[:wanted].tolist() if counts[index]]
 
-    chosen, found = fullest(tally.movements.unexplained, most // 4), tally.crossings
-    for line in np.argsort(-np.bincount(found["line"]), kind="stable")[: max(1, most // 4)]:
+    chosen, found = fullest(tally.movements.unexplained, max_windows // 4), tally.crossings
+    for line in np.argsort(-np.bincount(found["line"]), kind="stable")[: max(1, max_windows // 4)]:
         chosen += fullest(found[found["line"] == line], 1)
     rest = np.setdiff1d(np.arange(len(starts)), chosen)
-    spread = min(len(rest), most - len(set(chosen)))
+    spread = min(len(rest), max_windows - len(set(chosen)))
     chosen += rest[((np.arange(spread) + 0.5) * len(rest) / max(spread, 1)).astype(int)].tolist()
     return [(float(starts[index]), float(stops[index])) for index in sorted(set(chosen))]
 

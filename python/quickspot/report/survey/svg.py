@@ -1,43 +1,20 @@
-"""What the page's pictures share: colours, embedded JPEG, and the scale of a time axis."""
+"""What the page's pictures share: colours, and the scale of a time axis."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
-from ...base.images import Image
-from ...base.opencv import cv2
 from ...counting.clock import DAY, Clock, Time
 from ...counting.times import time_text
 from ...outputs.drawing import class_colour
 from ...tracking.tracks import Floats
-from ..page import data_url
 
 # The width of a chart's plot, in SVG units.
 WIDTH = 1100
 # Round lengths of time, in seconds.
-STEPS = (
-    1,
-    2,
-    5,
-    10,
-    15,
-    30,
-    60,
-    120,
-    300,
-    600,
-    900,
-    1800,
-    3600,
-    7200,
-    10800,
-    21600,
-    43200,
-    DAY,
-    2 * DAY,
-    7 * DAY,
-)
+STEPS = [unit * each for unit in (1, 60) for each in (1, 2, 5, 10, 15, 30)]
+STEPS += [3600 * hours for hours in (1, 2, 3, 6, 12, 24, 48, 168)]
 MAX_TICKS = 10
 SYMBOLS = {"right": "►", "left": "◄", "down": "▼", "up": "▲"}
 
@@ -47,17 +24,15 @@ def colour(class_id: int) -> str:
     return "#" + "".join(f"{round(0.85 * part):02x}" for part in reversed(class_colour(class_id)))
 
 
-def jpeg_url(image: Image) -> str:
-    return data_url(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 82])[1].tobytes(), "jpeg")
-
-
 def points_text(points: Floats) -> str:
     return " ".join(f"{x:.0f},{y:.0f}" for x, y in points.tolist())
 
 
-def round_step(seconds: float, most: int) -> int:
-    """The shortest round length of time of which at most `most` fill `seconds`."""
-    return next((step for step in STEPS if seconds <= most * step), DAY * int(seconds / most / DAY + 1))
+def round_step(seconds: float, max_steps: int) -> int:
+    """The shortest round length of time of which at most `max_steps` fill `seconds`."""
+    return next(
+        (step for step in STEPS if seconds <= max_steps * step), DAY * int(seconds / max_steps / DAY + 1)
+    )
 
 
 def round_up(value: float) -> float:

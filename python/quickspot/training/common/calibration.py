@@ -15,7 +15,7 @@ from ...model.boosted import BoostedModel, ScaleBranch, Suppression
 from ...model.camera import Camera
 from .geometry import ObjectGeometry
 from .scenes import Scenes
-from .verdict import Tally
+from .verdict import ImageScore
 
 # In NMS, boxes that score within this of the best one vote on its position.
 VOTE_SPAN = 4.0
@@ -50,7 +50,7 @@ class ScoreCalibration:
     slope: float
     shift: float
     suppression: Suppression
-    tallies: Sequence[Tally]
+    tallies: Sequence[ImageScore]
     scalings: tuple[Scaling, ...] = ()
 
     def apply(self, *branches: ScaleBranch) -> BoostedModel:
@@ -117,10 +117,10 @@ def calibrate_together(
     tallies = []
     for each in results:
         scores, outcomes = _outcomes([each], rule)
-        tallies.append(Tally.of(each.image, slope * scores + shift, outcomes, len(each.truth)))
+        tallies.append(ImageScore.of(each.image, slope * scores + shift, outcomes, len(each.truth)))
     # Each scene has a tally for each group of classes.
-    sums = np.reshape(tallies, (-1, scenes, len(Tally._fields))).sum(axis=0)[:, 1:].tolist()
-    by_scene = [Tally(each.image, *counts) for each, counts in zip(by_branch[0], sums, strict=True)]
+    sums = np.reshape(tallies, (-1, scenes, len(ImageScore._fields))).sum(axis=0)[:, 1:].tolist()
+    by_scene = [ImageScore(each.image, *counts) for each, counts in zip(by_branch[0], sums, strict=True)]
     return ScoreCalibration(slope, shift, rule, by_scene, scalings)
 
 

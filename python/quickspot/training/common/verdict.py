@@ -22,7 +22,7 @@ FILLING_SHARE = 0.4
 MIN_ROOMY = 0.1
 
 
-class Tally(NamedTuple):
+class ImageScore(NamedTuple):
     """One held-out image, or a copy of it, at the default confidence."""
 
     image: int
@@ -33,12 +33,12 @@ class Tally(NamedTuple):
     @classmethod
     def of(
         cls, image: int, log_odds: NDArray[np.floating], outcomes: NDArray[np.int8], objects: int
-    ) -> "Tally":
+    ) -> "ImageScore":
         kept = outcomes[log_odds >= 0]
         return cls(image, int((kept == HIT).sum()), int((kept == FALSE_ALARM).sum()), objects)
 
 
-def held_out_figures(tallies: Sequence[Tally], parts: Split) -> HeldOut:
+def held_out_figures(tallies: Sequence[ImageScore], parts: Split) -> HeldOut:
     images, hits, false_alarms, objects = np.array(tallies).T
     distinct = len(np.unique(images))
     copies = len(images) / distinct

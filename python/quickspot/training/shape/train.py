@@ -17,7 +17,7 @@ from ...model.settings import ISM, Chamfer
 from ...model.shape import ChamferModel, ISMModel
 from ..common.calibration import fit_logistic
 from ..common.split import Split, split
-from ..common.verdict import Tally, held_out_figures, weaknesses
+from ..common.verdict import ImageScore, held_out_figures, weaknesses
 from .chamfer import train_chamfer
 from .context import ShapeTraining
 from .copy_paste import crowded
@@ -78,7 +78,7 @@ def _calibrate(
     best = np.argsort(-np.concatenate(scores), kind="stable")[: max(FITTED * sum(counts), MIN_FITTED)]
     slope, shift = fit_logistic(np.concatenate(scores)[best], np.concatenate(outcomes)[best] == HIT)
     tallies = [
-        Tally.of(image, slope * scores + shift, outcomes, count)
+        ImageScore.of(image, slope * scores + shift, outcomes, count)
         for image, (scores, outcomes, count) in zip(chosen, plain, strict=True)
     ]
     held_out = held_out_figures(tallies, parts)
