@@ -183,3 +183,22 @@ def test_only_keeps_the_boxes_of_some_classes(mixed, tmp_path):
     assert picked.with_model(mixed.record.model).classes == ("post", "cross")
     with pytest.raises(ValueError, match="holds all of a model's classes"):
         picked.save(tmp_path / "part.qs")
+
+
+def test_a_rare_class_is_sought_though_it_is_smaller_than_all_the_rest():
+    def with_small_cross(image):
+        pixels, box = image.source.copy(), [112, 72, 128, 88]
+        draw(pixels, box, "x")
+        return qs.LabelledImage(pixels, np.vstack([image.boxes, box]), class_id=np.append(image.class_id, 1))
+
+    rings = photos(80, {"ring": 1, "cross": 0})
+    dataset = replace(rings, images=[*map(with_small_cross, rings.images[:9]), *rings.images[9:]])
+    detector = qs.train(dataset, qs.Trees(**QUICK))
+    assert_finds_and_names(detector, replace(rings, images=[with_small_cross(rings.images[-1])]))
+
+
+def test_copies_of_a_photo_do_not_vouch_for_each_other_s_classes():
+    random, rings = np.random.default_rng(0), photos(12, {"ring": 1, "cross": 0})
+    by_chance = [replace(image, class_id=random.integers(0, 2, 4)) for image in rings.images]
+    detector = qs.train(replace(rings, images=4 * by_chance), qs.Trees(**QUICK))
+    assert detector.held_out.named < 0.7

@@ -136,7 +136,7 @@ def _class_group(
         return ClassGroup(class_ids), []
     scenes, are_right = context.scenes, []
     if parts.folds:
-        margins = cross_validated_margins(context, settings, class_ids)
+        margins = cross_validated_margins(context, settings, class_ids, parts.groups)
         are_right = (margins[~np.isnan(margins)] == 0).tolist()
         scenes = without_suspect_labels(scenes, margins, context.notes)
     head = train_head(replace(context, scenes=scenes), settings, class_ids)

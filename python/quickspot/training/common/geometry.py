@@ -10,6 +10,7 @@ from ...base.boxes import Boxes, around, centres, sizes
 from ...model.classifiers import Window
 from ...model.settings import BoostedMethod
 from .augmentation import rotated_sizes
+from .classes import MIN_BOXES
 from .scenes import Scenes
 
 LEVELS_PER_OCTAVE = 4
@@ -19,7 +20,7 @@ MAX_ELONGATED = 16
 SMALLEST_SIDE = 4
 # Boxes this many times wider or narrower than the median do not fit the window, and are not sampled.
 MAX_ASPECT_FACTOR = 2.5
-# The heights to seek run from BELOW times the 3rd percentile to ABOVE times the largest.
+# The heights to seek run from BELOW times the least usual height to ABOVE times the largest.
 BELOW, ABOVE = 0.85, 1.5
 
 
@@ -77,7 +78,8 @@ class ObjectGeometry:
 def measure_objects(scenes: Scenes, settings: BoostedMethod, any_size: bool) -> ObjectGeometry:
     """With `any_size`, as for patches, the boxes' sizes say nothing of how large objects can be."""
     boxes = scenes.boxes()
-    usable = boxes[sizes(boxes).min(axis=1) >= SMALLEST_SIDE]
+    is_usable = sizes(boxes).min(axis=1) >= SMALLEST_SIDE
+    usable = boxes[is_usable]
     if not len(usable):
         raise ValueError(
             f"no box is inside its image and at least {SMALLEST_SIDE} px a side: are the labels in pixels?"
@@ -85,7 +87,7 @@ def measure_objects(scenes: Scenes, settings: BoostedMethod, any_size: bool) -> 
     widths, heights = sizes(usable).T
     aspect = float(np.clip(np.median(widths / heights), 1 / MAX_ELONGATED, MAX_ELONGATED))
     heights = _heights(usable, aspect)
-    low = settings.min_height or BELOW * float(np.quantile(heights, 0.03))
+    low = settings.min_height or BELOW * _least_usual(heights, scenes.class_ids()[is_usable])
     high = settings.max_height or (None if any_size else max(ABOVE * float(heights.max()), 2 * low))
     if high and high < BELOW * heights.min():
         raise ValueError(
@@ -112,6 +114,13 @@ def measure_objects(scenes: Scenes, settings: BoostedMethod, any_size: bool) -> 
         f"such as the {x2 - x1:.0f}x{y2 - y1:.0f} one in {scenes.name_of(scene)}"
     )
     return replace(objects, notes=(note,))
+
+
+def _least_usual(heights: Boxes, class_ids: NDArray[np.int64]) -> float:
+    """The 3rd percentile, or a class's lower quartile: all of a rare class may be among the lowest 3%."""
+    classes = np.flatnonzero(np.bincount(class_ids) >= MIN_BOXES)
+    quartiles = (np.quantile(heights[class_ids == each], 0.25) for each in classes)
+    return float(min([np.quantile(heights, 0.03), *quartiles]))
 
 
 def _smallest_height(aspect: float) -> float:

@@ -22,17 +22,17 @@ MAX_SUSPECT = 0.15
 
 
 def cross_validated_margins(
-    context: TrainingContext, settings: Trees, class_ids: Sequence[int]
+    context: TrainingContext, settings: Trees, class_ids: Sequence[int], groups: NDArray[np.int64]
 ) -> NDArray[np.float64]:
     """For each of the scenes' boxes, the log-odds by which a head trained on other images prefers another
-    class: 0 if it is named rightly, and NaN if no other images have boxes."""
+    class: 0 if it is named rightly, and NaN if no other images have boxes. `groups` are those of `Split`."""
     scenes = context.scenes
     images = sorted({scene.image for scene in scenes.items if context.objects.suits(scene.boxes).any()})
     # A video's neighbouring frames repeat each other, so they stay together.
-    order = images if scenes.dataset.in_time_order else context.random.permutation(images)
+    order = np.array(images, int) if scenes.dataset.in_time_order else context.random.permutation(images)
     owners = np.repeat([scene.image for scene in scenes.items], [len(scene.boxes) for scene in scenes.items])
     margins = np.full(len(owners), np.nan)
-    for number, fold in enumerate(np.array_split(order, FOLDS) if len(images) >= FOLDS else (), 1):
+    for number, fold in enumerate(_folds(order, groups), 1):
         others = replace(context, scenes=scenes.only(set(images) - set(fold)), prefix=f"Fold {number}: ")
         head, tests = train_head(others, settings, class_ids, QUICK_BOOSTING).compile(), scenes.only(fold)
         frames = tests.frames(range(len(tests)))
@@ -40,6 +40,18 @@ def cross_validated_margins(
         own = logits[np.arange(len(logits)), np.searchsorted(class_ids, tests.class_ids())]
         margins[np.isin(owners, fold)] = logits.max(axis=1) - own
     return margins
+
+
+def _folds(images: NDArray[np.int64], groups: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """About equal parts of `images`, in their order, but with each group where its first image is. Otherwise
+    a photo's copies would vouch for its labels."""
+    if len(images) < FOLDS:
+        return []
+    _, firsts, group_of = np.unique(groups[images], return_index=True, return_inverse=True)
+    places = np.empty(len(images), int)
+    places[np.argsort(firsts[group_of], kind="stable")] = np.arange(len(images))
+    fold_of = places[firsts[group_of]] * FOLDS // len(images)
+    return [images[fold_of == each] for each in np.unique(fold_of)] if np.ptp(fold_of) else []
 
 
 def without_suspect_labels(scenes: Scenes, margins: NDArray[np.float64], notes: list[str]) -> Scenes:
