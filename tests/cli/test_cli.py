@@ -101,6 +101,13 @@ def test_importing_loads_no_more_than_the_core():
     assert done.stdout.split() == ["quickspot", "quickspot._core", "quickspot.base", "quickspot.base.runtime"]
 
 
+def test_loading_a_model_and_detecting_need_no_opencv():
+    code = "import sys, numpy, quickspot as qs; qs.load('street').detect(numpy.zeros((99, 99, 3), 'uint8'))"
+    subprocess.run(
+        [sys.executable, "-c", f"{code}; assert not {{'cv2', 'av'}} & set(sys.modules)"], check=True
+    )
+
+
 def test_every_public_name_loads():
     assert all(getattr(qs, name) for name in qs.__all__)
     assert not hasattr(qs, "trian")

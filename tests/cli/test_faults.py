@@ -4,6 +4,7 @@ import csv
 import json
 import signal
 import socket
+import sys
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,8 @@ resource = pytest.importorskip("resource", reason="a full disk is made with a PO
 @pytest.fixture(autouse=True)
 def clip(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # A module that is first imported on a full disk would leave half a .pyc file, which Python cannot load.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     write_video(tmp_path / "clip.avi", 16)
 
 

@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from ..base.boxes import Boxes
-from ..base.opencv import cv2
 
 Lens = Literal["pinhole", "fisheye", "tsai"]
 
@@ -54,13 +53,8 @@ class CameraCalibration:
         if self.lens == "tsai" or not len(pixels):
             flat = (pixels - matrix[:2, 2]) / matrix.diagonal()[:2]
             return np.asarray(flat * (1 + distortion.sum() * (flat**2).sum(axis=1, keepdims=True)))
-        points = np.ascontiguousarray(pixels[:, None], float)
-        if self.lens == "pinhole":
-            # The default of five steps leaves a wide lens's corners metres off.
-            return _undistort_pinhole(points, matrix, distortion)
-        flat = np.asarray(cv2.fisheye.undistortPoints(points, matrix, distortion), float).reshape(-1, 2)
-        # Beyond about 84 degrees from the axis, where OpenCV clips or gives up.
-        return np.where(np.hypot(*flat.T)[:, None] < 10, flat, np.nan)
+        undistort = _undistort_pinhole if self.lens == "pinhole" else _undistort_fisheye
+        return undistort(np.ascontiguousarray(pixels[:, None], float), matrix, distortion)
 
     def on_ground(self, pixels: Boxes) -> Boxes:
         """The world's x and y at each of the (N, 2) `pixels`; NaN above the horizon."""
@@ -83,8 +77,19 @@ class CameraCalibration:
 
 
 def _undistort_pinhole(points: Boxes, matrix: Boxes, distortion: Boxes) -> Boxes:
+    from ..base.opencv import cv2
+
     # OpenCV 5 merged the two functions.
     undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+    # The default of five steps leaves a wide lens's corners metres off.
     criteria = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.001)
     flat = undistort(points, matrix, distortion, R=np.eye(3), P=np.eye(3), criteria=criteria)
     return np.asarray(flat, float).reshape(-1, 2)
+
+
+def _undistort_fisheye(points: Boxes, matrix: Boxes, distortion: Boxes) -> Boxes:
+    from ..base.opencv import cv2
+
+    flat = np.asarray(cv2.fisheye.undistortPoints(points, matrix, distortion), float).reshape(-1, 2)
+    # Beyond about 84 degrees from the axis, where OpenCV clips or gives up.
+    return np.where(np.hypot(*flat.T)[:, None] < 10, flat, np.nan)
