@@ -247,6 +247,18 @@ def test_twins_have_one_stem_in_one_folder(tree):
     assert "left out" in found.notes[0] and "1 more" in found.notes[0]
 
 
+def test_a_file_managers_copy_counts_once(tree, tmp_path):
+    tree("a.mp4", "b.mp4")
+    for name in ("a (1)", "a(2)", "a - Kopie", "Copy of b", "b 2"):
+        (tmp_path / f"nvr/{name}.mp4").write_bytes(
+            (tmp_path / "nvr/a.mp4").read_bytes() + b"0" * (name == "b 2")
+        )
+    [found] = tree()
+    assert (
+        sorted(stems(found)) == ["a", "b", "b 2"] and "3 more, for having the same content" in found.notes[0]
+    )
+
+
 def test_a_second_stream_is_left_out(tree):
     [found] = tree("RecM01_20260504_070000_070010_0_AB.mp4", "RecS01_20260504_070000_070010_0_1F.mp4")
     assert [stem[:4] for stem in stems(found)] == ["RecM"] and "second stream" in found.notes[0]

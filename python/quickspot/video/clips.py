@@ -1,9 +1,11 @@
 """The one walk over a tree of clips: which files are clips, and which camera each is from."""
 
+import filecmp
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -103,6 +105,7 @@ def cameras_in(folder: PathLike, notes: list[str]) -> list[CameraClips]:
     """The clips of each camera in a tree. `notes` gets what is left out."""
     root = Path(folder)
     paths = _without_twins(_unless_images(*clips_and_images(root, notes)), notes)
+    paths = _without_copies(paths, notes)
     groups = defaultdict(list)
     for file in clip_files_of(paths, root):
         groups[file.said.camera, bool(file.said.readings)].append(file)
@@ -176,6 +179,23 @@ def _without_twins(paths: list[Path], notes: list[str]) -> list[Path]:
     if len(kept) < len(paths):
         _note_left_out(set(paths) - set(kept), "the same name as another clip in its folder", notes)
     return kept
+
+
+def _without_copies(paths: list[Path], notes: list[str]) -> list[Path]:
+    names = set(map(str, paths))
+    if copies := {path for path in paths if _is_copy(path, names)}:
+        _note_left_out(copies, "the same content as another clip in its folder", notes)
+    return [path for path in paths if path not in copies]
+
+
+def _is_copy(path: Path, names: set[str]) -> bool:
+    """File managers name a copy after its original, in any language: "a (1)", "a - Kopie", "Copy of a"."""
+    stem = path.stem
+    parts = (part for gap in re.finditer(r"[ (]", stem) for part in (stem[: gap.start()], stem[gap.end() :]))
+    originals = names & {str(path.parent / (part + path.suffix)) for part in parts}
+    with suppress(OSError):  # an unreadable clip is reported when its turn comes
+        return any(filecmp.cmp(path, original, shallow=False) for original in originals)
+    return False
 
 
 def _best_twin(twins: list[Path]) -> Path:
