@@ -5,7 +5,7 @@ import tomllib
 
 import numpy as np
 import pytest
-from quickspot.counting.lines import line_of
+from quickspot.counting.lines import line_of, lines_of
 from quickspot.counting.secret import Secret
 from quickspot.counting.site import read_site
 from quickspot.counting.site_writer import write_geometry
@@ -166,3 +166,10 @@ def test_a_refused_change_leaves_the_file(saved):
         with pytest.raises(ValueError, match=r"no camera|twice"):
             write_geometry(path, camera, lines, [])
     assert [file.read_text() for file in path.parent.iterdir()] == [SITE]
+
+
+def test_a_line_can_be_added_by_hand_after_the_first_was_saved(saved):
+    site = saved('[cameras.door]\nmodel = "person"\n')
+    write_geometry(site, "door", lines_of({"the mat": (1, 0, 1, 9), "sill": (5, 0, 5, 9)}), [])
+    site.write_text(site.read_text() + "lines.step = [9, 0, 9, 9]\n")
+    assert [line.name for line in read_site(site).camera("door").lines] == ["the mat", "sill", "step"]

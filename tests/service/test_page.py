@@ -121,5 +121,5 @@ def test_a_finger_draws_a_zone_and_the_ground_on_a_phone(open_page, served):
     page.locator("#save").tap()
     expect(page.locator("#unsaved")).to_be_hidden()
     camera = tomllib.loads(served.site.read_text())["cameras"]["street"]
-    assert len(camera["ground"]) == len(camera["zones"]["zone 1"]) == 4
+    assert len(camera["ground"]) == len(camera["zones"]["zone-1"]) == 4
     assert page.evaluate("document.documentElement.scrollWidth") == 390

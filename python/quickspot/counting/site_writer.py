@@ -6,6 +6,7 @@ from threading import Lock
 from typing import Any
 
 import tomlkit
+from tomlkit.items import Table
 
 from ..base.atomic import replacing
 from ..base.paths import PathLike
@@ -83,6 +84,9 @@ def _with_entry(text: str, camera: str, key: str, name: str, entry: Any) -> str:
     table = document["cameras"][camera]
     if entry is None:
         del table[key][name]
+    elif key not in table and isinstance(table, Table):
+        # An inline table could not be extended by hand with the manual's `lines.NAME = ...`.
+        table.add(tomlkit.key([key, name]), _inline(entry))
     elif key not in table:
         table[key] = _inline({name: entry})
     elif isinstance(entry, dict) and isinstance(held := table[key].get(name), MutableMapping):

@@ -36,8 +36,8 @@ export class Draft {
 
   add(kind, points) {
     let count = 1;
-    while (this.shapes.some(({ name }) => name === `${kind} ${count}`)) count++;
-    const name = `${kind} ${count}`;
+    while (this.shapes.some(({ name }) => name === `${kind}-${count}`)) count++;
+    const name = `${kind}-${count}`;
     const rest = { line: { name, directions: ["", ""] }, zone: { name }, ground: { metres: [NaN, NaN] } }[kind];
     this.shapes.push((this.selected = { kind, points, ...rest }));
   }
