@@ -157,7 +157,8 @@ def test_a_site_gives_names_zones_speeds_and_the_clock(capsys):
     ).close()
     write_text(Path("site.toml"), SITE)
     assert main(["count", "survey.db", "--site", "site.toml", "--label", "car", "-o", "results/"]) == 0
-    assert "50% of the tracks that crossed a line crossed only one" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "from gate to exit: 1\n50% of the tracks that crossed a line crossed only one" in said
     tables = {path.stem: path.read_text().splitlines() for path in Path("results").iterdir()}
     assert tables.pop("counts")[:2] == [
         "source,start,line,direction,count,class,coverage,doubt,utc_offset",

@@ -74,3 +74,10 @@ def test_the_verdicts_list_the_worst_first(figures):
     assert verdicts.results.score[verdicts.false_alarms()].tolist() == [0.7, 0.3]
     assert verdicts.misses(0.85).tolist() == [2, 1]
     assert verdicts.object_scores.tolist() == [0.9, 0.8, -np.inf]
+
+
+@pytest.mark.parametrize(("lowest", "is_noted"), [(0.52, True), (0.05, False)])
+def test_a_file_that_was_cut_at_the_default_confidence_gets_a_note(tmp_path, lowest, is_noted):
+    truth = write_coco(tmp_path / "truth.json", {"a.png": [[0, 0, 10, 30], [25, 0, 35, 30]]})
+    found = write_text(tmp_path / "found.csv", f"source,x1,y1,x2,y2,confidence\na.png,0,0,10,30,{lowest}\n")
+    assert ("--min-confidence 0" in str(qs.evaluate(qs.read_dataset(truth), found).notes)) == is_noted

@@ -162,7 +162,7 @@ def test_a_wrong_label_is_named_and_not_learnt():
     )
     x, y = first.boxes[0, :2]
     assert any(
-        "1 boxes look like another class" in note and f"{x:.0f},{y:.0f}" in note for note in detector.notes
+        "learning the classes: 1, such as" in note and f"{x:.0f},{y:.0f}" in note for note in detector.notes
     )
     assert_finds_and_names(detector, replace(dataset, images=[first]))
 

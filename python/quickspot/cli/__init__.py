@@ -21,17 +21,29 @@ from .track import track
 from .train import train
 
 INTERRUPTED = 130
+EXAMPLES = """\b
+To count what crosses a line in a fixed camera's video:
+  quickspot adapt street monday/ -o camera.qs
+  quickspot count camera.qs monday/ --preview scene.jpg
+  quickspot count camera.qs monday/ --line 200,0,200,576 -o results/
+
+\b
+To find your own objects in photos:
+  quickspot train labels.json -o part.qs
+  quickspot detect part.qs photos/ --draw found/
+"""
 
 
 @click.group(
     commands=[demo, train, adapt, detect, track, count, serve, evaluate, compare, inspect],
     invoke_without_command=True,
+    epilog=EXAMPLES,
     context_settings={"show_default": True},
 )
 @click.version_option(__version__, message="quickspot %(version)s", help="Print the version.")
 @click.pass_context
 def app(context: click.Context) -> None:
-    """Train an object detector in seconds and run it on photos and video."""
+    """Count people and vehicles in a fixed camera's video, or train an object detector in seconds."""
     if context.invoked_subcommand is None:
         print(context.get_help())
 

@@ -18,13 +18,20 @@ from .sheet import sheet_beside, write_sheet
 @click.argument("source", metavar="SOURCE", help="A video, a folder of clips or frames, a camera or a URL.")
 @options.model_output
 @options.frames
-@click.option("--annotations", metavar="FILE", help="Real boxes, if there are any.")
+@click.option("--annotations", metavar="FILE", help="Labelled boxes for this video, if you have any.")
 @options.teacher
 @options.labels
-@click.option("--calibration", metavar="FILE", help="A Tsai or OpenCV calibration.")
-@click.option("--object-height", type=float, metavar="UNITS", help="In the calibration's units.")
-@click.option("--region", metavar="MASK", help="White where objects may stand.")
-@click.option("--negatives-only", is_flag=True, help="Selectors learn from false alarms alone.")
+@click.option("--calibration", metavar="FILE", help="The camera's Tsai or OpenCV calibration.")
+@click.option(
+    "--object-height",
+    type=float,
+    metavar="UNITS",
+    help="The objects' real height, in the calibration's units.",
+)
+@click.option("--region", metavar="MASK", help="An image that is white where objects may stand.")
+@click.option(
+    "--negatives-only", is_flag=True, help="For --method selectors models: learn only from false alarms."
+)
 @options.seed
 def adapt(
     model: str,

@@ -1,6 +1,7 @@
 """`quickspot count`."""
 
 import sys
+from collections import Counter
 from typing import Any
 
 import click
@@ -14,7 +15,9 @@ from .console import Failures, loading, running_job, say
 
 @click.command()
 @click.argument(
-    "model", metavar="MODEL", help="A model, or a store that `track` wrote, which needs no source."
+    "model",
+    metavar="MODEL",
+    help="The model that `adapt` wrote, or any other. Or a .db file from `track`, which needs no SOURCE.",
 )
 @click.argument(
     "sources",
@@ -27,30 +30,31 @@ from .console import Failures, loading, running_job, say
     "lines",
     multiple=True,
     metavar="X1,Y1,X2,Y2",
-    help="In pixels, on the ground. Repeatable; NAME= may come first.",
+    help="A line on the ground, by its ends in pixels; NAME= may come first. May be repeated.",
 )
 @click.option(
     "--zone",
     "zones",
     multiple=True,
     metavar="NAME=X,Y,X,Y,X,Y...",
-    help="A polygon's corners in pixels, on the ground. Repeatable.",
+    help="An area on the ground, by its corners in pixels. May be repeated.",
 )
 @click.option("--site", metavar="FILE.toml", help="Lines, zones and ground points from a site file.")
-@click.option("--camera", metavar="NAME", help="Which camera of the site, the store or the tree of clips.")
+@click.option("--camera", metavar="NAME", help="Which camera, if the site, store or folder has several.")
 @options.labels
 @click.option("--every", metavar="TIME", help="The interval, such as 30s or 1h.  [default: 15min]")
 @click.option(
     "-o",
     "--output",
     metavar="PATH",
-    help="The counts (.csv), or every table (.xlsx, FOLDER/). Else it prints.",
+    help="A folder or .xlsx file for every table, turns included, or a .csv file for the counts alone. "
+    "By default the counts are printed.",
 )
-@click.option("--draw", metavar="PATH", help="A video or folder for lines, tracks and totals.")
-@click.option("--plot", metavar="FILE", help="Counts over time: .png, .svg or .pdf.")
-@click.option("--report", metavar="FILE.html", help="A page of evidence, to check the counts by.")
+@click.option("--draw", metavar="PATH", help="Write a video, or a folder of frames, with tracks and totals.")
+@click.option("--plot", metavar="FILE", help="Write a chart of the counts: .png, .svg or .pdf.")
+@click.option("--report", metavar="FILE.html", help="Write a page with pictures to check the counts by.")
 @click.option(
-    "--preview", metavar="FILE.jpg", help="Draw the lines, zones and a grid on the scene; count nothing."
+    "--preview", metavar="FILE.jpg", help="Only draw the scene with a pixel grid, to help place lines."
 )
 @options.blur
 @options.tracking
@@ -63,7 +67,7 @@ def count(
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Count the objects that cross lines and visit zones, by class and time."""
+    """Count the objects that cross lines and visit zones."""
     with loading():
         from ..base.paths import suffix_of
         from ..tasks.count import count as count_objects
@@ -72,7 +76,7 @@ def count(
 
     is_store = suffix_of(model) in SUFFIXES
     if not (is_store or sources):
-        raise click.UsageError("Missing argument 'SOURCE...'.")
+        raise click.UsageError("give a model and then a source, as in `count camera.qs monday/`")
     detector = model if is_store else qs.load(model)
     for path in filter(None, (output, *(settings[name] for name in ("draw", "plot", "report", "preview")))):
         check_not_an_input(path, [model])
@@ -92,11 +96,25 @@ def count(
     if output and (summary := str(counts)):
         for text in (f"Wrote {output}", *summary.splitlines()):
             say(text)
-        has_turns = has_events and len({line for line, _ in counts.totals}) > 1
-        if has_turns and (share := counts.one_line_share) is not None:
-            say(f"{share:.0%} of the tracks that crossed a line crossed only one, and so went to no other")
+        if has_events and len({line for line, _ in counts.totals}) > 1:
+            _say_turns(counts)
+    if counts.rows and isinstance(detector, qs.Detector) and not (detector.camera or detector.network):
+        say(f"note: {model} is not adapted to this camera, so what it misses raises no doubt; see `adapt`")
     if settings["preview"]:
         say(f"Wrote {settings['preview']}, and counted nothing")
     elif settings["report"] and counts.has_video:
         say(f"Wrote {settings['report']}")
     failures.exit_if_any()
+
+
+def _say_turns(counts: "qs.Counts") -> None:
+    totals = Counter[tuple[str, str]]()
+    for turn in counts.turns:
+        totals[turn.from_line, turn.to_line] += turn.count
+    for (first, last), total in (+totals).items():
+        say(f"from {first} to {last}: {total}")
+    if share := counts.one_line_share:
+        say(
+            f"{share:.0%} of the tracks that crossed a line crossed only one. "
+            "If all traffic must cross two, the turns are too low by about as much"
+        )

@@ -12,7 +12,7 @@ from .console import showing_progress
 @click.command()
 @click.option("-o", "--output", default="quickspot-demo", metavar="FOLDER", help="Where to leave the files.")
 def demo(output: str) -> None:
-    """Count the people and cars on a street that it draws, and train a detector."""
+    """Try it all on a drawn street, with no files of your own."""
     from ..demo.run import FILES
     from ..demo.survey import counts_and_truth
 

@@ -20,13 +20,15 @@ from .console import Failures, say, say_notes
 @options.source
 @options.labels
 @options.frames
-@click.option("--rule", metavar="iou|uiuc|ism", help="When a box is right; else as the annotations say.")
+@click.option(
+    "--rule", metavar="iou|uiuc|ism", help="How boxes are matched. By default as the annotations say, or iou."
+)
 @options.min_height
 @options.max_height
-@click.option("--min-confidence", default=0.5, metavar="P", help="Where to give precision and recall.")
+@click.option("--min-confidence", default=0.5, metavar="P", help="The threshold for precision and recall.")
 @click.option("--aspect", type=float, metavar="RATIO", help="Give all boxes this width/height.")
-@click.option("--ignore-below", type=float, metavar="PX", help="Ignore lower objects.")
-@click.option("--region", metavar="MASK", help="White where objects count.")
+@click.option("--ignore-below", type=float, metavar="PX", help="Ignore objects under this height.")
+@click.option("--region", metavar="MASK", help="An image that is white where objects count.")
 @options.report
 @options.as_json
 def evaluate(

@@ -11,8 +11,10 @@ annotations = click.argument(
     "annotations", metavar="ANNOTATIONS", help="A file or folder: COCO, VOC, YOLO, CVAT, CSV, MOT and more."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
-blur = click.option("--blur", is_flag=True, help="Blur what was detected, in the pictures that it writes.")
-frames = click.option("--frames", metavar="A:B[:STEP]", help="A Python slice of the frames, from 0.")
+blur = click.option("--blur", is_flag=True, help="Blur the detected objects in the pictures written.")
+frames = click.option(
+    "--frames", metavar="A:B[:STEP]", help="Only these frames, such as 0:400 or ::30. The first is 0."
+)
 label = click.option("--label", metavar="NAME", help="The class, where the annotations have several.")
 labels = click.option(
     "--label", "labels", multiple=True, metavar="NAME", help="Only this class. May be repeated."
@@ -24,7 +26,9 @@ min_height = click.option(
     "--min-height", type=float, metavar="PX", help="Look for objects from this height up."
 )
 model = click.argument(
-    "model", metavar="MODEL", help="A model file, a bundled model's name, an .onnx file or hf:OWNER/NAME."
+    "model",
+    metavar="MODEL",
+    help="A bundled model (person, vehicle, street, car-side), a .qs or .onnx file, or hf:OWNER/NAME.",
 )
 model_output = click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 report = click.option("--report", metavar="FILE.html", help="Also write a page with pictures.")
@@ -36,7 +40,7 @@ source = click.option(
     "--source", metavar="PATH", help="The video or image folder, where the annotations don't say."
 )
 teacher = click.option(
-    "--teacher", metavar="MODEL", help="A slow, good detector that labels a few dozen frames of the video."
+    "--teacher", metavar="MODEL", help="A neural network that labels a few dozen frames to learn from."
 )
 
 
@@ -47,14 +51,24 @@ def tracking(command: Command) -> Command:
             "--start",
             multiple=True,
             metavar="TIME",
-            help="The first frame's: '2026-05-04 06:30'. Once, or once for each source. Else from its path.",
+            help="When the video began, such as '2026-05-04 06:30', if its file names do not say. "
+            "Give it once, or once for each source.",
         ),
-        click.option("--timezone", metavar="NAME", help="Such as Europe/Berlin. Else the machine's."),
+        click.option(
+            "--timezone",
+            metavar="NAME",
+            help="The camera's time zone, such as Europe/Berlin. By default, this machine's.",
+        ),
         click.option(
             "--fps", type=float, metavar="N", help="Frames a second, for images or a video that misstates it."
         ),
         frames,
-        click.option("--min-confidence", default=0.5, metavar="P", help="What a box needs to start a track."),
+        click.option(
+            "--min-confidence",
+            default=0.5,
+            metavar="P",
+            help="The confidence that a detection needs to start a track.",
+        ),
     )
     for option in reversed((*own, min_height, max_height, scheduler)):
         command = option(command)

@@ -16,7 +16,7 @@ from .console import say
 )
 @click.option("--port", default=8420, type=click.IntRange(0, 65535), metavar="N", help="0 picks a free one.")
 def serve(path: str, host: str, port: int) -> None:
-    """Count a site's cameras, and draw lines and see counts in a browser."""
+    """Count live cameras, with a web page, an API and MQTT."""
     require_packages(
         "serve",
         fastapi="fastapi",

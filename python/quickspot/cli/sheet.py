@@ -26,4 +26,4 @@ def write_sheet(path: Path, labels: "Labels") -> None:
     if (sheet := labels.sheet()) is not None:
         path.parent.mkdir(exist_ok=True)
         write_image(path, sheet)
-        print(f"Wrote {path}, a sheet of the samples, with any rejected movers in red")
+        print(f"Wrote {path}, which shows what is learnt in green, and what is left out in red")

@@ -24,7 +24,8 @@ from .console import Failures, running_job, say
     "-o",
     "--output",
     metavar="FILE",
-    help="A store for `count` (.db), .csv or MOT (.txt). Else it prints CSV.",
+    help="A .db file, which `count` reads without the video, a .csv or a .txt (MOT). "
+    "By default CSV is printed.",
 )
 @click.option("--draw", metavar="PATH", help="A video or folder for the frames with their tracks.")
 @options.blur

@@ -26,18 +26,18 @@ from .sheet import sheet_beside, write_sheet
 @options.teacher
 @click.option("--negatives", metavar="FOLDER", help="Images without the object, or a list of them.")
 @click.option("--fixed-camera", is_flag=True, help="The images are one camera's frames.")
-@click.option("--method", default="trees", metavar="NAME", help="The kind of detector.")
-@click.option("--features", metavar="LIST", help="Feature families, with commas.")
+@click.option("--method", default="trees", metavar="NAME", help="trees, selectors, ism or chamfer.")
+@click.option("--features", metavar="LIST", help="Feature families, such as hog,lbp.")
 @click.option("--masks", metavar="FOLDER", help="Masks named like the images, for ism and chamfer.")
-@click.option("--no-mirror", is_flag=True, help="A mirrored object is not an example.")
-@click.option("--rotate", metavar="DEGREES", help="Turn examples by up to this.")
+@click.option("--no-mirror", is_flag=True, help="For objects whose mirror image is something else.")
+@click.option("--rotate", metavar="DEGREES", help="Also learn the objects turned by up to this angle.")
 @options.seed
 @click.option(
     "--set",
     "assignments",
     multiple=True,
     metavar="KEY=VALUE",
-    help="One of the method's settings; repeatable.",
+    help="One of the method's settings. May be repeated.",
 )
 def train(
     annotations: str,
@@ -56,7 +56,7 @@ def train(
     seed: int,
     assignments: tuple[str, ...],
 ) -> None:
-    """Train a detector from labelled boxes, or from what moves."""
+    """Train a detector from labelled boxes, or from motion."""
     from ..datasets.discovery import is_footage
     from ..datasets.read import add_negatives
     from ..labelling.check import checked

@@ -22,8 +22,8 @@ ADVICE = {
     "dark": "the picture was too dark to find everything; add light, or adapt on footage of these times",
     "moved": "the camera has moved, so lines may be out of place; turn it back, or adapt and draw them again",
     "slow": "objects moved too far between frames to be followed; give it more frames a second, or more CPU",
-    "unexplained": "things that the model does not find crossed a line; adapt on footage that includes these "
-    "times, or add --teacher",
+    "unexplained": "the model misses some of what moves; see --report, and adapt on more footage that "
+    "includes these times, or with --teacher",
 }
 
 

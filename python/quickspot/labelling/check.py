@@ -79,11 +79,14 @@ def with_findings(camera: Camera, checked: Checked, labels: Labels, notes: list[
     rest = f"; most of the rest is in the {where} of the picture" if where else ""
     notes.append(f"the model explains {found.explained:.0%} of the scene's motion{rest}")
     if found.explained < MIN_EXPLAINED:
-        notes.append("that is little, so its counts will be doubted: try a longer clip, or --teacher")
-    if labels.other_share >= 0.01:
-        names = " or ".join(labels.classes)
         notes.append(
-            f"that leaves out {labels.other_share:.0%} of all that moves, which is unlike any {names} here"
+            f"that is under {MIN_EXPLAINED:.0%}, so its counts will be marked `unexplained`: "
+            "adapt on more footage, or with --teacher"
+        )
+    if labels.other_share >= 0.01:
+        names = " or ".join(filter(None, (", ".join(labels.classes[:-1]), labels.classes[-1])))
+        notes.append(
+            f"{labels.other_share:.0%} of all that moves is unlike any {names} here, and will not be counted"
         )
     others = np.vstack([np.empty((0, 4)), *(mover.track.boxes for mover in labels.others)])
     others = others[spread(len(others), MAX_OTHERS)].astype(np.float32)

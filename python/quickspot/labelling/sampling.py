@@ -1,5 +1,6 @@
 """A bounded sample of a fixed camera's frames, far apart, to train on where the labels are given."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -45,6 +46,10 @@ def watched(source: Source, frames: FrameRange) -> slice:
     """`frames`, with an end if the source has none."""
     chosen = frame_slice(frames)
     if is_live(source) and chosen.stop is None:
+        logging.getLogger("quickspot").warning(
+            "note: watching the next %d frames, or 2 minutes at 25 a second; --frames :N changes that",
+            LIVE_FRAMES,
+        )
         return slice(chosen.start, (chosen.start or 0) + LIVE_FRAMES, chosen.step)
     return chosen
 

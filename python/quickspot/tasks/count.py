@@ -39,7 +39,7 @@ from .cameras import picked_recordings
 from .count_outputs import Outputs
 from .following import Feed, Follower
 from .footage import Footage
-from .photos import count_photos
+from .photos import A_LINE, count_photos
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -270,7 +270,7 @@ def _check_store(path: PathLike, main: str, settings: Sequence[str]) -> None:
     if settings:
         raise ValueError(f"--{settings[0]} needs the video, and {path} holds only tracks; give it to `track`")
     if main == "photos":
-        raise ValueError("counting needs a line or a zone: give a line's ends in pixels, as X1,Y1,X2,Y2")
+        raise ValueError(f"counting needs {A_LINE}")
 
 
 def _check_geometry(sources: Sequence[Source], rules: Rules) -> None:

@@ -19,6 +19,11 @@ from ..report.checks import check_page
 if TYPE_CHECKING:
     from ..detection.detector import Detector
 
+CUT_CURVE = (
+    f"the detections stop at confidence {DEFAULT_CONFIDENCE}, so the average precision and the miss rate "
+    "look worse than they are; write them with --min-confidence 0"
+)
+
 
 def evaluate(
     dataset: Dataset,
@@ -94,6 +99,10 @@ def evaluate(
     result = summarise(scoring.rule, verdicts, images, confidence, dataset.classes)
     confusion = truth.confusion(verdicts, confident(result)) if len(dataset.classes) > 1 else None
     result = replace(result, confusion=confusion, notes=paired.notes + result.notes)
+    is_file = isinstance(detections, str | os.PathLike)
+    lowest = 0 if results.confidence is None or not len(results) else results.confidence.min()
+    if is_file and DEFAULT_CONFIDENCE <= lowest < DEFAULT_CONFIDENCE + 0.1 and result.max_recall < 1:
+        result = replace(result, notes=(*result.notes, CUT_CURVE))
     if report is not None:
         from ..report.evaluation import write_evaluation
 

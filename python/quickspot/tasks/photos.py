@@ -18,6 +18,8 @@ from ..outputs.blurring import WEAK_SHARE, blurred
 from ..video.clips import clip_files
 from ..video.sources import Source, is_live
 
+A_LINE = "a line or a zone: give --line X1,Y1,X2,Y2 in pixels, which --preview scene.jpg helps to find"
+
 
 def count_photos(
     detector: Detector,
@@ -30,9 +32,7 @@ def count_photos(
 ) -> tuple[PhotoCount, ...]:
     """A row for each photo and class, zeros too."""
     if not sources or not all(map(_holds_photos, sources)):
-        raise ValueError(
-            "counting a video needs a line or a zone: give a line's ends in pixels, as X1,Y1,X2,Y2"
-        )
+        raise ValueError(f"counting a video needs {A_LINE}")
     weakest = options.min_confidence * (WEAK_SHARE if blur and draw is not None else 1)
     work = Work(detector, frames, replace(options, min_confidence=weakest))
     job = Job(work, sources, needs_pixels=draw is not None, **job_options)

@@ -100,7 +100,14 @@ def _dataset(path: Path, pairs: list[Pair], source: Path | None, project: Projec
         f"{doubted} images have no label file; they are left out, since some label files match no image "
         "or are in another format or split"
     )
-    return replace(dataset, notes=(*dataset.notes, *[note] * bool(doubted)))
+    notes = [note] * bool(doubted)
+    # The format cannot tell an empty scene from a photo that nobody has labelled yet.
+    if bare := [pair.image.name for pair in present if not pair.labels]:
+        notes.append(
+            f"images with no label file show no object, by YOLO's rule: {len(bare)}, such as {bare[0]}; "
+            "move them away if they are only not labelled yet"
+        )
+    return replace(dataset, notes=(*dataset.notes, *notes))
 
 
 def _rows(path: Path, project: Project) -> list[tuple[int, int, list[float]]]:

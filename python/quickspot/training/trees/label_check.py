@@ -66,8 +66,8 @@ def without_suspect_labels(scenes: Scenes, margins: NDArray[np.float64], notes: 
         assert scene.class_id is not None
         x, y = scene.boxes[index, :2]
         notes.append(
-            f"{len(suspects)} boxes look like another class than their label, and were left out of learning "
-            f"the classes, such as the {scenes.dataset.classes[scene.class_id[index]]!r} at {x:.0f},{y:.0f} "
-            f"in {scenes.name_of(scene)}"
+            f"boxes that look like another class than their label were left out of learning the classes: "
+            f"{len(suspects)}, such as the {scenes.dataset.classes[scene.class_id[index]]!r} "
+            f"at {x:.0f},{y:.0f} in {scenes.name_of(scene)}"
         )
     return replace(scenes, items=[scene.keeping(~own) for scene, own in pairs])
