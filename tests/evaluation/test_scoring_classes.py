@@ -77,6 +77,13 @@ def test_labels_of_one_class_take_all_detections_unless_some_are_picked(tmp_path
         qs.evaluate(dataset, found, label="cra")
 
 
+def test_labels_of_one_class_leave_out_other_things_if_the_detections_share_its_name(tmp_path):
+    found = write_found(tmp_path)
+    assert qs.evaluate(dataset_of({"dog": [8]}), found).precision == 1
+    cars = qs.evaluate(dataset_of({"car": [0, 1, 2, 3]}), found)
+    assert (cars.recall, cars.precision) == (1, 4 / 5) and "car, Car, bus" in cars.notes[0]
+
+
 def test_a_label_picks_among_both_labels_and_detections(tmp_path):
     found = write_found(tmp_path)
     each = qs.evaluate(dataset_of(), found).classes

@@ -14,6 +14,8 @@ from ..detection.class_choice import members
 
 UNSCORED = -1
 MAX_LISTED = 12
+# Labels whose only class is "car" usually give that name to all of these.
+CALLED_CAR = ("car", "van", "truck", "bus")
 
 
 class Pairing(NamedTuple):
@@ -53,6 +55,11 @@ def pairing(whole: Dataset, classes: Sequence[str], names: Sequence[str], labels
         return _by_name(classes, names)
     if picked := [name for label in labels for name in _members(label, names)]:
         return Pairing({name: 0 if name in picked else UNSCORED for name in names})
+    if not labels and len(names) > 1 and _members(classes[0], names):
+        kinds = CALLED_CAR if _key(classes[0]) == "car" else classes
+        scored = [name for kind in kinds for name in _members(kind, names)]
+        note = f"only detections of {_listed(scored)} are scored, as {classes[0]}"
+        return Pairing({name: 0 if name in scored else UNSCORED for name in names}, (note,))
     shares_names = bool(labels) and any(_members(other, names) for other in whole.classes)
     if len(names) > 1 and shares_names:
         return _by_name(classes, names)  # both sides name things alike, so these are other classes

@@ -42,8 +42,7 @@ def evaluate(
 ) -> Evaluation:
     """Score a detector, or a file of detections, against labelled boxes.
 
-    Labels of one class are scored against all detections, whatever their names. Otherwise classes match
-    by name.
+    Classes match by name. Labels of one class whose name no detection has are scored against all detections.
 
     Args:
         dataset: The ground truth, from `read_dataset`.
