@@ -53,12 +53,12 @@ def test_a_label_file_finds_its_image_under_a_rewritten_name(tmp_path, name):
     assert boxes(qs.read_dataset(tmp_path)) == [[CAR], [CAR], []]
 
 
-def test_images_with_no_label_file_are_background_and_are_named(tmp_path):
-    dataset = qs.read_dataset(yolo(tmp_path, ROW, "abc", "a"))
-    assert boxes(dataset) == [[CAR], [], []] and "by YOLO's rule: 2, such as b.png" in dataset.notes[0]
-    for name in "bc":
-        write_text(tmp_path / f"labels/{name}.txt", "")
-    assert qs.read_dataset(tmp_path).notes == ()
+def test_an_image_with_no_label_file_is_told_from_one_with_an_empty_file(tmp_path):
+    yolo(tmp_path, ROW, "abc", "a")
+    write_text(tmp_path / "labels/b.txt", "")
+    dataset = qs.read_dataset(tmp_path)
+    assert boxes(dataset) == [[CAR], [], []]
+    assert [image.has_label_file for image in dataset.images] == [True, True, False]
 
 
 def test_two_label_files_that_fit_one_image_leave_it_out(tmp_path):

@@ -123,5 +123,11 @@ def _with_annotations(annotated: AnnotatedImage, boxes: dict[str, Any]) -> Label
         ]
     )
     return LabelledImage(
-        image.source, frame=image.frame, size=image.size, id=image.id, segmentations=outlines, **boxes
+        image.source,
+        frame=image.frame,
+        size=image.size,
+        id=image.id,
+        segmentations=outlines,
+        has_label_file=image.has_label_file,
+        **boxes,
     )

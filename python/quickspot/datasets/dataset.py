@@ -47,6 +47,7 @@ class LabelledImage:
         background: A fixed camera's empty scene at that time; by default training takes a median of frames.
         class_id: Each box's index in `Dataset.classes`, shaped (N,). None means that all are 0.
         ignore_class_id: The class for which each region is ignored, shaped (M,). -1 or None means all.
+        has_label_file: False if it has no boxes only because its label file is absent. Training checks these.
 
     >>> LabelledImage("street.jpg", np.array([[10.0, 20, 50, 120]]))
     <LabelledImage street.jpg: 1 boxes, 0 to ignore>
@@ -66,6 +67,7 @@ class LabelledImage:
     background: "Image | None" = None
     class_id: Indices | None = None
     ignore_class_id: Indices | None = None
+    has_label_file: bool = True
 
     def __post_init__(self) -> None:
         for ids, boxes in ((self.class_id, self.boxes), (self.ignore_class_id, self.ignore)):

@@ -29,6 +29,7 @@ from .common.classes import group_by_shape, without_rare_classes
 from .common.context import TrainingContext, generator
 from .common.full_size import at_full_size
 from .common.geometry import measure_objects
+from .common.half_labelled import without_forgotten_images
 from .common.mean_object import mean_object
 from .common.scenes import Scenes
 from .common.split import split
@@ -77,14 +78,14 @@ def train(
         raise ValueError("a teacher makes labels, so it is for a video that has none")
     if not isinstance(dataset, Dataset):
         raise TypeError(f"train needs a Dataset, as read_dataset gives, not {type(dataset).__name__}")
-    learn = partial(_train, seed=seed, progress=progress)
+    learn = partial(at_full_size, partial(_train, seed=seed, progress=progress), settings=settings)
     try:
-        return at_full_size(learn, dataset, settings)
+        return without_forgotten_images(learn, dataset)
     except UnreadableImage:
         if on_error is None:
             raise
     # Files are checked only after a failure, to spare a sound data set one more decoding.
-    return at_full_size(learn, dataset.without_unreadable_files(on_error), settings)
+    return without_forgotten_images(learn, dataset.without_unreadable_files(on_error))
 
 
 def _train(dataset: Dataset, settings: Settings, seed: int, progress: Progress | None) -> Detector:

@@ -90,7 +90,7 @@ def _dataset(path: Path, pairs: list[Pair], source: Path | None, project: Projec
         # An image with no label file, or an empty one, has no objects.
         size = (of_video or image_size(image)) if labels else None
         annotations = [annotation(labels, *row, size) for row in rows[labels]] if labels and size else []
-        annotated.append((LabelledImage(str(image), size=size), annotations))
+        annotated.append((LabelledImage(str(image), size=size, has_label_file=bool(labels)), annotations))
     files = (project.file, project.names_file, *(pair.labels for pair in pairs))
     dataset = dataset_of(path, annotated, wanted, project.names.values())
     missing = [] if of_video else [pair.image.name for pair in pairs if not pair.has_image]
@@ -100,14 +100,7 @@ def _dataset(path: Path, pairs: list[Pair], source: Path | None, project: Projec
         f"{doubted} images have no label file; they are left out, since some label files match no image "
         "or are in another format or split"
     )
-    notes = [note] * bool(doubted)
-    # The format cannot tell an empty scene from a photo that nobody has labelled yet.
-    if bare := [pair.image.name for pair in present if not pair.labels]:
-        notes.append(
-            f"images with no label file show no object, by YOLO's rule: {len(bare)}, such as {bare[0]}; "
-            "move them away if they are only not labelled yet"
-        )
-    return replace(dataset, notes=(*dataset.notes, *notes))
+    return replace(dataset, notes=(*dataset.notes, *[note] * bool(doubted)))
 
 
 def _rows(path: Path, project: Project) -> list[tuple[int, int, list[float]]]:
