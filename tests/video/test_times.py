@@ -202,3 +202,9 @@ def test_chromium_plays_a_drawn_video_to_its_end():
         pytest.approx(1, abs=0.05),
         10,
     )
+
+
+def test_a_title_in_another_encoding_and_a_name_like_a_pattern_do_no_harm():
+    encode("a.mkv", numbered(3), "-metadata", "title=Txr", fps=25)
+    Path("a%d.mkv").write_bytes(Path("a.mkv").read_bytes().replace(b"Txr", "Tür".encode("latin-1")))
+    assert read("a%d.mkv")[0] == [0, 1, 2]

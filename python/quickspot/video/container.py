@@ -1,6 +1,6 @@
 """Opening files and URLs with PyAV, which is imported only then. Errors come out plain, with no password."""
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from ..base.image_file import BRAND_BYTES, refuse_heic
@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 # Seconds of silence after which a stream is lost. A playlist is silent between its segments.
 STREAM_TIMEOUT, PLAYLIST_TIMEOUT = 10.0, 30.0
 PLAYLIST_SUFFIXES = (".m3u8", ".mpd")
-URL_OPTIONS = {
+URL_OPTIONS = {"fpsprobesize": "0"}  # measuring the rate would hold back the first seconds
+RTSP_OPTIONS = {
+    **URL_OPTIONS,
     "rtsp_flags": "prefer_tcp",  # UDP loses packets under load
     "allowed_media_types": "video",
-    "fpsprobesize": "0",  # measuring the rate would hold back the first seconds
 }
 FALLBACK_FPS = 25.0
 # A higher stated rate is the unit of the timestamps, as in a browser's WebM.
@@ -33,12 +34,11 @@ def open_file(path: PathLike, name: str | None = None) -> "InputContainer":
     """A file that holds video, to be closed by the caller. Messages call it `name`."""
     from .pyav import av
 
-    # Absolute, so that FFmpeg takes no part of the name for a protocol.
     file, name = existing(path).absolute(), name or str(path)
     with file.open("rb") as opened:  # raises the usual error if it is not permitted
         refuse_heic(name, opened.read(BRAND_BYTES))
     try:
-        return _with_video(av.open(str(file), metadata_errors="replace"), name)
+        return _with_video(av.open(file), name)
     except av.FFmpegError:
         raise _undecodable(name) from None
 
@@ -56,8 +56,9 @@ def open_url(url: str) -> "InputContainer":
     av.logging.set_level(None)  # FFmpeg's log quotes URLs and requests
     name, path = public_url(url), _path_of(url)
     timeout = PLAYLIST_TIMEOUT if path.endswith(PLAYLIST_SUFFIXES) else STREAM_TIMEOUT
+    options = RTSP_OPTIONS if url.lower().startswith("rtsp") else URL_OPTIONS
     try:
-        container = av.open(url, container_options=URL_OPTIONS, timeout=timeout, metadata_errors="replace")
+        container = av.open(url, container_options=options, timeout=timeout)
         return _with_video(container, name)
     except av.FFmpegError as error:
         kind, cause = type(error), "no answer" if isinstance(error, av.ExitError) else error.strerror
@@ -101,7 +102,7 @@ def has_flag(container: "Container", name: str) -> bool:
     """Whether its format has this one of `av.format.Flags`."""
     from av.format import Flags
 
-    return bool(container.format.flags & cast(int, Flags[name].value))
+    return bool(container.format.flags & Flags[name].value)
 
 
 def _with_video(container: "InputContainer", name: str) -> "InputContainer":

@@ -37,7 +37,8 @@ class Encoder:
         self._container = av.open(str(path.absolute()), "w", "mp4" if path.suffix == ".m4v" else None, flags)
         stream = self._container.add_stream(codec, rate, options)
         assert isinstance(stream, av.VideoStream)
-        (stream.width, stream.height), stream.pix_fmt = size, self._format
+        stream.codec_context.width, stream.codec_context.height = size
+        stream.codec_context.pix_fmt = self._format
         # An AVI has one fixed rate.
         self._unit = 1 / rate if suffix_of(path) == ".avi" else TIME_BASE
         stream.codec_context.time_base = self._unit
