@@ -82,6 +82,12 @@ def test_one_scene_is_split_by_its_objects():
     assert parts_of(scenes(1, 12)).novelty == "objects"
 
 
+def test_classes_that_each_have_a_scene_of_their_own_are_still_held_out():
+    images = [replace(image, class_id=np.array([at % 3])) for at, image in enumerate(scenes(3, 9).images)]
+    parts = parts_of(qs.Dataset(images, classes=("a", "b", "c")))
+    assert parts.novelty == "objects" and {at % 3 for fold in parts.folds for at in fold} == {0, 1, 2}
+
+
 def test_identical_photos_are_split_like_a_video():
     parts = parts_of(qs.Dataset(photos(1).images * 10), refit=False)
     assert (parts.novelty, parts.folds) == ("frames", [[8, 9]])

@@ -96,7 +96,8 @@ def _groups(dataset: Dataset, is_labelled: Flags, report: Progress) -> tuple[Ind
     elif not dataset.in_time_order:
         likeness = Likeness.of(dataset, report)
         for scenes in likeness.scenes():
-            if effective_count(scenes[is_labelled]) >= FOLDS:
+            # If each class was photographed in a scene of its own, no scene can be spared.
+            if effective_count(scenes[is_labelled]) >= FOLDS and _can_spare_any(scenes, dataset):
                 return scenes, "scenes"
         if effective_count((copies := likeness.copies())[is_labelled]) >= FOLDS:
             return copies, "objects"
@@ -159,10 +160,24 @@ def _thirds(groups: Indices, counts: Indices, novelty: Novelty, random: np.rando
     return [fold_of[groups] == number for number in range(FOLDS)]
 
 
+def _class_counts(dataset: Dataset) -> Indices:
+    """The number of boxes, shaped (images, classes)."""
+    return np.array(
+        [np.bincount(each.box_classes, minlength=len(dataset.classes)) for each in dataset.images]
+    )
+
+
+def _can_spare_any(groups: Indices, dataset: Dataset) -> bool:
+    """Whether some group with objects can be held out, and leave enough of every class to train on."""
+    by_group = np.zeros((groups.max() + 1, len(dataset.classes)))
+    np.add.at(by_group, groups, _class_counts(dataset))
+    leaves_enough = (by_group <= MAX_CLASS_SHARE * by_group.sum(axis=0)).all(axis=1)
+    return bool(by_group[leaves_enough].any())
+
+
 def _sparing_rare_classes(is_held_out: Flags, dataset: Dataset, groups: Indices) -> Flags:
     """A rare class may be in only a few images, and training needs them more."""
-    for class_id in range(len(dataset.classes)) if len(dataset.classes) > 1 else ():
-        own = np.array([np.count_nonzero(image.box_classes == class_id) for image in dataset.images])
+    for own in _class_counts(dataset).T if len(dataset.classes) > 1 else ():
         for group in np.unique(groups[is_held_out & (own > 0)]):
             if own[is_held_out].sum() > MAX_CLASS_SHARE * own.sum():
                 is_held_out = is_held_out & (groups != group)
