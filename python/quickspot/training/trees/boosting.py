@@ -43,6 +43,20 @@ class BoostingParameters:
         """The half log-odds that a leaf of 1 stands for."""
         return self.shrinkage * LEAF_RANGE / _core.MAX_LEAF
 
+    @property
+    def pool_size(self) -> int:
+        """The number of features in a pool, which the core keeps in blocks."""
+        return self._blocks_tried * POOL_PER_CANDIDATE * _core.BLOCK_FEATURES
+
+    def draw_blocks(self, random: np.random.Generator) -> NDArray[np.uint32]:
+        """For each level of a tree, the blocks of the pool that it tries."""
+        order = random.random((self.depth, self._blocks_tried * POOL_PER_CANDIDATE)).argsort(axis=1)
+        return order[:, : self._blocks_tried].astype(np.uint32)
+
+    @property
+    def _blocks_tried(self) -> int:
+        return -(-self.candidates // _core.BLOCK_FEATURES)
+
 
 @dataclass(frozen=True, eq=False)
 class BoostingResult:
@@ -67,18 +81,16 @@ def boost(
     class_offsets = samples.is_positive * leaf_count
     weights = np.where(samples.is_positive, 0.5 / samples.positives, 0.5 / samples.negatives)
     sums, loss = np.zeros(samples.count, np.int32), 1.0
-    offered = -(-parameters.candidates // _core.BLOCK_FEATURES)
-    blocks = offered * POOL_PER_CANDIDATE
     leaves: list[NDArray[np.int8]] = []
     splits, traces = [], []
     while len(leaves) < parameters.trees and loss > parameters.target_loss:
         rows, chances = draw_working_set(weights, parameters.working_set, random)
-        pool = _core.Pool(samples.columns, rows, draw_pairs(blocks * _core.BLOCK_FEATURES))
+        pool = _core.Pool(samples.columns, rows, draw_pairs(parameters.pool_size))
         for _ in range(TREES_PER_POOL):
             importance = weights[rows] / chances
             signed = (importance * signs[rows] * (2**30 / importance.sum())).astype(np.int32)
-            offers = random.random((parameters.depth, blocks)).argsort(axis=1)[:, :offered]
-            splits.append(pool.grow(signed, offers.astype(np.uint32)))
+            blocks = parameters.draw_blocks(random)
+            splits.append(pool.grow(signed, blocks))
             slots = _core.route(samples.columns, splits[-1], samples.count) + class_offsets
             totals = np.bincount(slots, weights, 2 * leaf_count)
             values = _leaf_values(*totals.reshape(2, -1))

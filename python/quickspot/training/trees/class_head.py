@@ -19,7 +19,6 @@ from ..common.context import TrainingContext
 from ..common.sampling import Jitter, pick_named_objects, poses_at, read_samples
 from .boosting import (
     LEAF_RANGE,
-    POOL_PER_CANDIDATE,
     TREES_PER_POOL,
     BoostingParameters,
     Pairs,
@@ -84,8 +83,6 @@ def _boost(
     """The splits and leaves of a `ClassHead`. `is_of_class` is shaped (classes, samples)."""
     logits = np.zeros(is_of_class.shape)
     residuals, curvatures = _derivatives(logits, is_of_class)
-    offered = -(-parameters.candidates // _core.BLOCK_FEATURES)
-    blocks = offered * POOL_PER_CANDIDATE
     splits: list[NDArray[np.int32]] = []
     leaves: list[NDArray[np.int8]] = []
     while len(leaves) < parameters.trees:
@@ -93,12 +90,10 @@ def _boost(
         if errors.mean() < parameters.target_loss:
             break
         rows, chances = draw_working_set(errors / errors.sum(), parameters.working_set, random)
-        pool = _core.Pool(samples.columns, rows, draw_pairs(blocks * _core.BLOCK_FEATURES))
+        pool = _core.Pool(samples.columns, rows, draw_pairs(parameters.pool_size))
         for _ in range(TREES_PER_POOL):
-            offers = random.random((parameters.depth, blocks)).argsort(axis=1)[:, :offered]
-            splits.append(
-                pool.grow(_team_weights(residuals[:, rows] / chances, random), offers.astype(np.uint32))
-            )
+            blocks = parameters.draw_blocks(random)
+            splits.append(pool.grow(_team_weights(residuals[:, rows] / chances, random), blocks))
             reached = _core.route(samples.columns, splits[-1], samples.count).astype(np.intp)
             slope, curvature = (
                 np.array([np.bincount(reached, row, 1 << parameters.depth) for row in each])
