@@ -25,7 +25,7 @@ class Track:
         noise = np.array([[step**3 / 3, step**2 / 2], [step**2 / 2, step]])
         self.states = self.states @ move.T
         self.covariances = move @ self.covariances @ move.T + np.multiply.outer(
-            0.2**2 + 0.35**2 * speeds, noise
+            0.2**2 + 0.35**2 * speeds + (0.15 * speeds) ** 2, noise
         )
 
     def distance_and_log_det(self, centre, size, variance):

@@ -15,6 +15,9 @@ const HEIGHT_NOISE: f64 = 1.3;
 /// That of the change in velocity over a second: at rest, and as a share of the velocity.
 const PROCESS_NOISE: f64 = 0.2;
 const SPEED_NOISE: f64 = 0.35;
+/// And as a share of the velocity's square, with which perspective's acceleration grows. It is negligible for
+/// a walker, and keeps hold of a near car at 8 frames a second.
+const PERSPECTIVE_NOISE: f64 = 0.15;
 /// That of the change in the height's logarithm over a second, at rest.
 const GROWTH_NOISE: f64 = 0.1;
 /// That of a new track's velocity, at a confidence of 1 and of 0. Stray weak boxes are common, and would be
@@ -33,7 +36,9 @@ struct Axis {
 
 impl Axis {
     fn predict(&mut self, seconds: f64, area: f64) {
-        let rate = PROCESS_NOISE.powi(2) + (SPEED_NOISE * self.velocity).powi(2) / area;
+        let squared = self.velocity.powi(2) / area;
+        let rate =
+            PROCESS_NOISE.powi(2) + SPEED_NOISE.powi(2) * squared + (PERSPECTIVE_NOISE * squared).powi(2);
         let ([pp, pv, vv], noise) = (self.covariance, rate * seconds);
         self.position += seconds * self.velocity;
         self.covariance = [
