@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.boxes import Boxes, iou
+from ..base.boxes import Boxes, iou, overlaps_any
 from .spans import Span
 
 # Pictures up to the first number of seconds apart are never doubted. Two steps in a row of over the second
@@ -19,7 +19,7 @@ JUMP_IOU, STILL_IOU = 0.1, 0.8
 JUMP_SHARE_PER_RATE = 0.05
 # In a crowd, objects are confused long before they jump. A moving box is crowded if it has the first IoU with
 # two boxes before. In steps of over the second number of seconds, the third is the share that may be.
-CROWDED_IOU, CROWD_STEP, CROWDED_SHARE = 0.05, 0.18, 0.2
+CROWDED_IOU, CROWD_STEP, CROWDED_SHARE = 0.05, 0.18, 0.1
 # Either share must be exceeded by so many standard deviations, with at least so many boxes.
 DEVIATIONS, MIN_BOXES = 1.5, 3
 # It is judged after so many moving boxes and the first number of seconds, or else after the second.
@@ -85,9 +85,8 @@ class PaceJudge:
     def _compare(self, seconds: float, boxes: Boxes) -> None:
         step = seconds - self._last_picture
         if BRISK_STEP < step < 2 * LONG_STEP and len(boxes) and len(self._boxes):
-            overlaps = iou(boxes, self._boxes)
-            moving = overlaps[overlaps.max(1) < STILL_IOU]
-            self._jumps.add(moving.max(1) < JUMP_IOU, JUMP_SHARE_PER_RATE / step)
+            moving = boxes[~overlaps_any(boxes, self._boxes, STILL_IOU)]
+            self._jumps.add(~overlaps_any(moving, self._boxes, JUMP_IOU), JUMP_SHARE_PER_RATE / step)
             if step > CROWD_STEP:
-                self._crowding.add((moving > CROWDED_IOU).sum(1) > 1, CROWDED_SHARE)
+                self._crowding.add((iou(moving, self._boxes) > CROWDED_IOU).sum(1) > 1, CROWDED_SHARE)
             self._window = Span(self._window.start if self._window else self._last_picture, seconds, "slow")
