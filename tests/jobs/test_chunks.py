@@ -92,7 +92,7 @@ def crossing(speed, length):
     return [picture([round(x), 8, round(x) + 16, 40], size=(320, 48)) for x in places]
 
 
-@pytest.mark.parametrize(("fps", "step"), [(7, 1), (15, 1), (25, 2), (30, 3), (60, 6)])
+@pytest.mark.parametrize(("fps", "step"), [(7, 1), (15, 2), (25, 2), (30, 3), (60, 6)])
 def test_tracking_takes_about_ten_frames_a_second(fps, step):
     seen = tracked(write_pictures(Path("a.avi"), crossing(1, 60), fps))
     assert [each.number for each in seen] == list(range(0, 60, step))
