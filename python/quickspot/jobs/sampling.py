@@ -19,8 +19,9 @@ FAST_IOU, LOST_IOU = 0.35, 0.15
 # The rate is `BOOST` times higher while over these shares of the boxes are fast, and are easily lost. On five
 # roads whose frames were thinned, counts held to about 2% below the second.
 MAX_FAST_SHARE, MAX_LOST_SHARE, BOOST = 0.35, 0.2, 3
-# Those shares are of about the last so many boxes. The smaller needs more to be as sure.
-FAST_MEMORY, LOST_MEMORY = 30, 60
+# Those shares are of about the last so many boxes. The smaller needs more to be as sure, and no frame
+# weighs over `MAX_WEIGHT` in it, since after a cut or a stall every box is lost.
+FAST_MEMORY, LOST_MEMORY, MAX_WEIGHT = 30, 60, 0.05
 CONFIDENT = 0.5
 # The higher rate is kept for so many seconds.
 BOOST_SECONDS = 20.0
@@ -83,7 +84,7 @@ class FrameSampler:
         if earlier and len(earlier[1]) and len(boxes):
             fast, lost = _share_apart(boxes, earlier[1], FAST_IOU), _share_apart(boxes, earlier[2], LOST_IOU)
             self._fast_share += min(1.0, len(boxes) / FAST_MEMORY) * (fast - self._fast_share)
-            self._lost_share += min(1.0, len(boxes) / LOST_MEMORY) * (lost - self._lost_share)
+            self._lost_share += min(MAX_WEIGHT, len(boxes) / LOST_MEMORY) * (lost - self._lost_share)
             if self._fast_share > MAX_FAST_SHARE and self._lost_share > MAX_LOST_SHARE:
                 self._boost_until = seconds + BOOST_SECONDS
 
