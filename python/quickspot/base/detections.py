@@ -71,22 +71,27 @@ class Detections:
     tracker_id: NDArray[np.int64] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
+        # This runs several times for each frame of a video, so it avoids NumPy's slower calls.
+        fields = vars(self)
         for name in ("xyxy", "confidence", "score"):
-            object.__setattr__(self, name, np.asarray(getattr(self, name), np.float32))
+            fields[name] = np.asarray(fields[name], np.float32)
         if self.xyxy.ndim != 2 or self.xyxy.shape[1] != 4:
             raise ValueError(f"xyxy must be shaped (N, 4), not {self.xyxy.shape}")
-        if not self.confidence.shape == self.score.shape == (len(self.xyxy),):
+        count = len(self.xyxy)
+        if not self.confidence.shape == self.score.shape == (count,):
             raise ValueError(
-                f"{len(self.xyxy)} boxes need as many confidences and scores, "
+                f"{count} boxes need as many confidences and scores, "
                 f"not {self.confidence.shape} and {self.score.shape}"
             )
-        if any(part is not None and len(part) != len(self) for part in (self.regions, self.support)):
-            raise ValueError(f"{len(self)} boxes need as many regions and sets of supporting features")
+        for part in (self.regions, self.support):
+            if part is not None and len(part) != count:
+                raise ValueError(f"{count} boxes need as many regions and sets of supporting features")
         class_id = np.asarray(self.class_id, np.int64)
-        object.__setattr__(self, "class_id", class_id if class_id.size else np.zeros(len(self), np.int64))
-        if any(ids is not None and np.shape(ids) != (len(self),) for ids in (self.class_id, self.tracker_id)):
-            raise ValueError(f"{len(self)} boxes need as many class ids and tracker ids")
-        if class_id.size and not 0 <= class_id.min() <= class_id.max() < len(self.class_names):
+        fields["class_id"] = class_id if class_id.size else np.zeros(count, np.int64)
+        for ids in (self.class_id, self.tracker_id):
+            if ids is not None and np.asarray(ids).shape != (count,):
+                raise ValueError(f"{count} boxes need as many class ids and tracker ids")
+        if (listed := class_id.tolist()) and not 0 <= min(listed) <= max(listed) < len(self.class_names):
             raise ValueError(f"class ids must index the {len(self.class_names)} class names")
 
     @property

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..video.container import skip_deblocking
 from ..video.file import Segment, VideoFile
 from ..video.frame import Frame
 from ..video.selection import NonePicked, Selection, read_stills, read_video
@@ -55,7 +56,7 @@ class VideoChunk:
             video = VideoFile(path, self.name, segment=self.segment, fps=reading.fps, threads=reading.threads)
             with video:
                 if reading.halvings(video.size):
-                    video.skip_deblocking()
+                    skip_deblocking(video.stream)
                 yield from read_video(video, replace(reading.selection, frames=self.frames))
         except NonePicked:
             pass

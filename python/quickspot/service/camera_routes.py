@@ -10,6 +10,7 @@ from ..base.opencv import cv2
 from .geometry import Geometry
 from .parameters import Camera, Since, TheService, Until
 from .status import camera_of
+from .stream_worker import StreamWorker
 from .summary import paths_of, summary_of
 
 MAX_LIVE_WIDTH, LIVE_QUALITY = 960, 75
@@ -70,7 +71,8 @@ def scene(service: TheService, name: Camera) -> Response:
 @router.get("/live")
 def live(service: TheService, name: Camera) -> dict[str, Any]:
     """A stream's last frame as a data URL, and its tracked objects. The frame is never stored."""
-    if not (latest := name in service.workers and service.workers[name].latest):
+    worker = service.workers.get(name)
+    if not (latest := isinstance(worker, StreamWorker) and worker.watched()):
         raise HTTPException(404, "the camera has no live picture now")
     frame, tracked = latest
     scale = min(1, MAX_LIVE_WIDTH / frame.size[0])

@@ -4,13 +4,15 @@ import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from ..base.detections import Detections
 from ..jobs.job import MAX_TRACKING_DELAY
 from ..jobs.observation import Observation
-from ..jobs.sampling import TRACKING_RATE
+from ..jobs.sampling import TRACKING_RATE, frame_step
 from ..tasks.footage import Footage
 from ..tracking.pipeline import LIVE_SAVE_SECONDS, MIN_GAP, Pipeline
 from ..tracking.scene import LiveScene
 from ..tracking.store import StoreError
+from ..video.frame import Frame
 from ..video.live import LiveSource, Tick
 from .worker import Health, Worker
 
@@ -19,6 +21,7 @@ MIN_RATE_SHARE = 0.75
 # While the store cannot be written, tracks wait in memory for so many seconds. Then they are given up, and
 # the time is a gap. Attempts cost more as they pile up, and come after this share of the wait so far.
 MAX_UNSAVED_SECONDS, RETRY_SHARE = 600.0, 0.05
+WATCHED_SECONDS = 3.0
 
 
 @dataclass
@@ -34,11 +37,19 @@ class _Stretch:
 class StreamWorker(Worker):
     """Short of CPU, the source skips frames that have waited too long, which lowers the rate."""
 
+    _live: LiveSource | None = None
+
+    def watched(self) -> tuple[Frame, Detections] | None:
+        """`latest`, for a viewer who will soon ask again."""
+        if self._live:
+            self._live.hurry(WATCHED_SECONDS)
+        return self.latest
+
     def _count(self, footage: Footage) -> None:
         camera, info = footage.detector.camera, footage.recording_info(self.name, time.time())
-        pipeline = Pipeline(self._store, info, is_live=True, always_joins=True, camera=camera)
+        pipeline = Pipeline(self._store, info, is_live=True, camera=camera)
         source = LiveSource(footage.sources[0], waits=True, max_delay=MAX_TRACKING_DELAY)
-        self._stretch = _Stretch(pipeline.seconds, 0)
+        self._live, self._stretch = source, _Stretch(pipeline.seconds, 0)
         self._slow_since: float | None = None
         self._saved = self._tried = pipeline.seconds
         scene = LiveScene(pipeline)
@@ -68,7 +79,8 @@ class StreamWorker(Worker):
             scene.see(observation)
         self.frames += 1
         self._stretch.frames += 1
-        self._stretch.usual_rate = min(observation.fps or TRACKING_RATE, TRACKING_RATE)
+        fps = observation.fps or TRACKING_RATE
+        self._stretch.usual_rate = min(fps / frame_step(fps, TRACKING_RATE), TRACKING_RATE)
         self._last_arrival = time.monotonic()
         if self.health.state != "counting":
             self._report(Health("counting"))

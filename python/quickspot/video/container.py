@@ -98,6 +98,13 @@ def has_timestamps(stream: "VideoStream") -> bool:
     return not (has_flag(stream.container, "no_timestamps") or format.name.endswith(("mpjpeg", "_pipe")))
 
 
+def skip_deblocking(stream: "VideoStream") -> None:
+    """Before decoding: saves a fifth of H.264's time, for frames that will be shrunk. Key frames are still
+    deblocked, so only what moves gets faint block edges."""
+    if stream.codec_context.name == "h264":
+        stream.codec_context.options["skip_loop_filter"] = "nokey"
+
+
 def has_flag(container: "Container", name: str) -> bool:
     """Whether its format has this one of `av.format.Flags`."""
     from av.format import Flags

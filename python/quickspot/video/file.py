@@ -92,12 +92,6 @@ class VideoFile:
         """The width and height that it states, before any rotation."""
         return self.stream.codec_context.width, self.stream.codec_context.height
 
-    def skip_deblocking(self) -> None:
-        """Before reading: saves a fifth of H.264's decoding, for frames that will be shrunk. Key frames are
-        still deblocked, so only what moves gets faint block edges."""
-        if self.stream.codec_context.name == "h264":
-            self.stream.codec_context.options["skip_loop_filter"] = "nokey"
-
     @property
     def origin(self) -> float:
         """The first frame's time on the packets' clock, once it is decoded."""

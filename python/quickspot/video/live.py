@@ -3,15 +3,16 @@
 import logging
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..base.prefetch import prefetch
+from .batching import Batching
 from .connection import Connection, DeviceConnection, StreamConnection, is_served_file
-from .container import Unreachable, is_http, open_url
+from .container import Unreachable, is_http, open_url, skip_deblocking, video_stream
 from .decoder import MIN_INTERVAL, Decoded
 from .file import VideoFile
 from .frame import Frame
@@ -35,6 +36,8 @@ MAX_LATENCY = 60.0
 MAX_SKIPPING = 0.5
 # The frames that it gets are this share of its excess delay apart, so that a stall leaves no hole.
 THINNING = 0.25
+# A consumer that may be so many seconds behind gets a stream's frames in batches.
+MIN_BATCHED_DELAY = 3.0
 
 log = logging.getLogger("quickspot")
 
@@ -71,15 +74,22 @@ class LiveSource:
         # What the receiving thread leaves when it finishes: an error, or a URL that proved to be a file's.
         self._error: Exception | None = None
         self._file: InputContainer | None = None
-        self._down_until = self._watermark = 0.0
+        self._down_until = self._watermark = self._hurried_until = 0.0
 
     def stop(self) -> None:
         """Ends `frames` within a tick. Any thread may call it."""
         self._stopped.set()
 
-    def frames(self, selection: Selection | None = None) -> Generator[Frame | Tick, None, None]:
-        """Numbers count on through dropped frames and lost connections."""
-        selection = selection or Selection(slice(None))
+    def hurry(self, seconds: float) -> None:
+        """For so long, frames are given as they come, and not in batches. Any thread may call it."""
+        self._hurried_until = time.monotonic() + seconds
+
+    def frames(
+        self, selection: Selection | None = None, halvings: Callable[[tuple[int, int]], int] = lambda _: 0
+    ) -> Generator[Frame | Tick, None, None]:
+        """Numbers count on through dropped frames and lost connections. `halvings` says how many times the
+        consumer will halve frames of a width and height."""
+        selection, self._halvings = selection or Selection(slice(None)), halvings
         if counts_from_end(selection.frames):
             raise ValueError(f"{self.name} is live, so frames cannot count from its end")
         picked = selection.picked(self.name)
@@ -210,7 +220,10 @@ class LiveSource:
         if is_first and is_served_file(container):
             self._file = container
             return None
-        return StreamConnection(container, self.name)
+        connection, stream = StreamConnection(container, self.name), video_stream(container)
+        if all(size := (stream.codec_context.width, stream.codec_context.height)) and self._halvings(size):
+            skip_deblocking(stream)
+        return connection
 
     def _queue_packets(
         self, connection: Connection, opening: bytes | None
@@ -220,6 +233,7 @@ class LiveSource:
         change repeats itself too.)"""
         may_replay = isinstance(connection, StreamConnection) and not connection.is_jpeg
         clock, count = LiveClock() if connection.has_clock else None, 0
+        batching = Batching(connection.fps) if clock and self._max_delay >= MIN_BATCHED_DELAY else None
         for packet in connection.packets():
             if not count and may_replay and is_http(str(self._source)):
                 earlier, opening = opening, bytes(packet.content)
@@ -229,6 +243,8 @@ class LiveSource:
                 clock.note_arrival(packet.seconds)
             self._queue.put(connection, clock, packet)
             count, self.trouble = count + 1, None
+            if batching and clock and time.monotonic() > self._hurried_until:
+                batching.rest(packet.size, clock, self._stopped)
             if self._stopped.is_set():
                 break
         if count:

@@ -18,13 +18,14 @@ JITTER = 0.2
 
 
 class LiveClock:
-    """The reading thread reports arrivals, and the decoding thread asks for times."""
+    """The reading thread reports arrivals, and the decoding thread asks for times. `delay` is how many
+    seconds later than the promptest packet the last one came."""
 
     def __init__(self) -> None:
         self._least = self._least_before = self._backlog_offset = float("inf")
         self._opened = self._window_start = self._last_backlog = time.monotonic()
         self._offset: float | None = None
-        self._last = 0.0
+        self._last = self.delay = 0.0
 
     def note_arrival(self, seconds: float) -> None:
         now, offset = time.monotonic(), time.time() - seconds
@@ -33,6 +34,7 @@ class LiveClock:
         if offset < self._backlog_offset - JITTER:
             self._backlog_offset, self._last_backlog = offset, now
         self._least = min(self._least, offset)
+        self.delay = offset - min(self._least, self._least_before)
 
     @property
     def is_settled(self) -> bool:
