@@ -27,24 +27,27 @@ def with_clock(frames):
     return [cv2.putText(f.copy(), f"12:{n // RATE:04}", (2, 9), 0, 0.3, 255) for n, f in enumerate(frames)]
 
 
-def compressed(frames, crf):
+def compressed(frames, crf, key_seconds=5):
+    """The pictures, and the number of key frames up to each."""
     buffer = BytesIO()
     with av.open(buffer, "w", "mp4") as file:
-        options = {"crf": str(crf), "g": str(5 * RATE), "preset": "veryfast"}
+        options = {"crf": str(crf), "g": str(key_seconds * RATE), "preset": "veryfast"}
         stream = file.add_stream("libx264", RATE, options, width=160, height=96)
         for frame in frames:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
         file.mux(stream.encode())
     with av.open(BytesIO(buffer.getvalue())) as file:
-        return [frame.to_ndarray()[:96] for frame in file.decode(video=0)]
+        decoded = list(file.decode(video=0))
+    return [frame.to_ndarray()[:96] for frame in decoded], np.cumsum([f.key_frame for f in decoded]).tolist()
 
 
-def faults(frames, reference=None, chunk=None, meter_ahead=0):
+def faults(frames, keys=None, reference=None, chunk=None, meter_ahead=0):
     judge, found = PictureJudge(reference), []
     for number, frame in enumerate(frames):
         if number % (chunk or len(frames)) == 0:
             meter = PictureMeter()
-        found += judge.step(number / RATE, meter.measure(frame, number / RATE + meter_ahead))
+        measure = meter.measure(frame, number / RATE + meter_ahead, keys and keys[number])
+        found += judge.step(number / RATE, measure)
     return [(word, start, stop) for start, stop, word in found + judge.finish()]
 
 
@@ -61,7 +64,7 @@ def about(word, start, stop, slack=0.5):
 def test_a_frozen_picture_is_missing(captioned):
     frames = captioned(between(filmed(scene(), 1)[:1] * 45 * RATE))
     assert faults(frames) == about("frozen", 12, 57)
-    assert faults(compressed(frames, 20)) == about("frozen", 14, 55, slack=4)
+    assert faults(*compressed(frames, 20)) == about("frozen", 14, 55, slack=4)
     assert faults(frames, chunk=7) == faults(frames)
 
 
@@ -71,10 +74,17 @@ def test_the_meter_s_clock_need_not_be_the_judge_s():
     assert faults(frozen, meter_ahead=0.26) == about("frozen", 12, 57)
 
 
-def test_repeats_between_key_frames_are_a_quiet_scene():
-    frames = compressed(filmed(scene(), 60), 32)
+def test_a_noisy_picture_needs_no_key_frame_to_show_that_it_froze():
+    frames = between(filmed(scene(), 1)[:1] * 45 * RATE)
+    assert faults(frames, [1] * len(frames)) == about("frozen", 12, 57)
+
+
+@pytest.mark.parametrize("key_seconds", [5, 47])
+def test_repeats_between_key_frames_are_a_quiet_scene(key_seconds):
+    frames, keys = compressed(filmed(scene(), 100), 32, key_seconds)
     assert np.mean([np.array_equal(a, b) for a, b in pairwise(frames)]) > 0.5
-    assert faults(frames) == []
+    assert faults(frames, keys) == []
+    assert bool(faults(frames)) == (key_seconds > 30)
 
 
 def test_noise_is_no_motion():
@@ -114,12 +124,21 @@ def test_night_with_lamps_is_no_missing_video():
     assert [word for word, *_ in faults(frames)] == ["dark"]
 
 
+def test_an_unlit_road_between_headlights_is_dark_until_none_has_come_for_long(monkeypatch):
+    black = filmed(scene(), 20, gain=0, noise=1)
+    car = [cv2.circle(frame.copy(), (10 * n, 50), 6, 250, -1) for n, frame in enumerate(black[:16])]
+    road = (black + car) * 2 + black * 2
+    assert faults(road) == about("dark", 0, 88)
+    monkeypatch.setattr("quickspot.video.health.MAX_UNLIT", 25)
+    assert sorted(faults(road)) == about("blind", 73, 88, slack=1) + about("dark", 0, 72, slack=1)
+
+
 @pytest.mark.parametrize(
     "reference", [None, cv2.cvtColor(cv2.resize(scene(), (480, 288)), cv2.COLOR_GRAY2BGR)]
 )
 def test_doubts(reference):
     def after(*change, **light):
-        return faults(between(filmed(*change, 40, **light)), reference)
+        return faults(between(filmed(*change, 40, **light)), None, reference)
 
     assert after(scene(), gain=0.25) == after(scene(), gain=0.35, offset=110) == []
     assert after(np.roll(scene(), 5, axis=1)) == []
@@ -128,9 +147,9 @@ def test_doubts(reference):
 
 
 def test_a_model_of_another_scene_is_doubted_at_once():
-    assert faults(filmed(scene(), 40), scene(1)) == about("moved", 0, 40)
-    assert faults(filmed(scene(), 40), [scene(1), scene()]) == []
-    assert faults(filmed(scene(), 40, gain=0.3), scene(1)) == about("dark", 0, 40)
+    assert faults(filmed(scene(), 40), None, scene(1)) == about("moved", 0, 40)
+    assert faults(filmed(scene(), 40), None, [scene(1), scene()]) == []
+    assert faults(filmed(scene(), 40, gain=0.3), None, scene(1)) == about("dark", 0, 40)
 
 
 def test_a_fault_is_known_while_it_lasts_and_goes_on_after_a_pause():

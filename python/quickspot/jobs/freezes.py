@@ -1,4 +1,4 @@
-"""Freezes that are too short for `PictureJudge`, which cannot tell them from a quiet scene.
+"""Freezes that `PictureJudge` cannot tell from a quiet scene: short ones, and those between two key frames.
 
 They show at their end: an object that stood in the repeated picture is gone from the next.
 """
@@ -11,8 +11,8 @@ from ..base.images import Image
 from .observation import Observation
 from .sampling import CONFIDENT
 
-# In seconds. The tracker bridges a shorter freeze, and a longer one is `PictureJudge`'s to find.
-MIN_FREEZE, MAX_FREEZE = 2.0, 31.0
+# In seconds. The tracker bridges a shorter freeze, and `PictureJudge` finds every longer one.
+MIN_FREEZE, MAX_FREEZE = 2.0, 601.0
 # A box's pixels are the same if they differ by less than the first number of grey levels on average, and
 # show something else if by more than the second. A detector may drop a box whose object is still there.
 SAME_PIXELS, OTHER_PIXELS = 2.0, 10.0

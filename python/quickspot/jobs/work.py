@@ -99,7 +99,7 @@ class Work:
 
     def observe_live(self, source: LiveSource) -> Generator[Observation | Tick, None, None]:
         """Until the source is stopped, or ends if it is a file's URL. Errors are raised."""
-        with closing(source.frames(self.selection)) as frames:
+        with closing(source.frames(self.selection, self.halvings)) as frames:
             for item in _Observer(self).observe(frames):
                 if isinstance(item, Exception):
                     raise item
@@ -175,7 +175,8 @@ class _Observer:
         else:
             observation = self._last = self._detect(frame)
             self._sampler.note(observation.detections, seconds)
-        observation.measure = self._meter.measure(thumbnail, seconds)
+        key_frames = frame.pixels.key_frames if isinstance(frame.pixels, Picture) else None
+        observation.measure = self._meter.measure(thumbnail, seconds, key_frames)
         observation.frozen_before = self._freezes.frozen_before(observation, thumbnail)
         return observation
 
@@ -203,8 +204,11 @@ class _Observer:
     def _detect_in_planes(self, frame: Frame, yuv: Yuv) -> Observation:
         self._set_scale(scale := 1 << yuv.halvings)
         found = self._stream.detect(yuv)
-        observation = self._work.observation(frame, replace(found, xyxy=scale * found.xyxy))
-        observation.unexplained = scale * self._stream.unexplained
+        observation = self._work.observation(frame, found)
+        observation.unexplained = self._stream.unexplained
+        if scale > 1:
+            observation.detections = replace(found, xyxy=scale * found.xyxy)
+            observation.unexplained = scale * observation.unexplained
         return observation
 
     def _set_scale(self, scale: int) -> None:

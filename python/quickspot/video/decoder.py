@@ -47,7 +47,7 @@ class Decoder:
         self._pixel_aspect = aspect if 1 / MAX_PIXEL_ASPECT <= aspect <= MAX_PIXEL_ASPECT else 1.0
         self._pending = PendingTimes()
         self._starts_midway, self._has_key_frame = starts_midway, False
-        self._packets = self._unnumbered = 0
+        self._packets = self._unnumbered = self._key_frames = 0
         self.count = self.lost = 0
         # The times of the first and the latest frame, and how long a frame lasts.
         self.first: float | None = None
@@ -75,7 +75,8 @@ class Decoder:
         for frame in frames:
             check_size(self._name, frame.width, frame.height)
             shown = self._time_of(frame.pts or 0)
-            decoded.append(Decoded(self.count, shown, Picture(frame, self._pixel_aspect)))
+            self._key_frames += frame.key_frame
+            decoded.append(Decoded(self.count, shown, Picture(frame, self._pixel_aspect, self._key_frames)))
             self.count += 1
         if packet is None:
             self.count, self._unnumbered = self.count + self._unnumbered, 0

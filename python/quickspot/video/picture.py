@@ -27,10 +27,10 @@ _converters = threading.local()
 
 class Picture:
     """`size` (width, height) and `pixel_aspect` (a pixel's width over its height) are those of the upright
-    picture."""
+    picture. `key_frames` is how many its decoder has given, up to and with this one."""
 
-    def __init__(self, decoded: "av.VideoFrame", pixel_aspect: float) -> None:
-        self._decoded = decoded
+    def __init__(self, decoded: "av.VideoFrame", pixel_aspect: float, key_frames: int = 0) -> None:
+        self._decoded, self.key_frames = decoded, key_frames
         self._turns = round(decoded.rotation / 90) % 4
         is_sideways = self._turns % 2
         self.size = (decoded.height, decoded.width) if is_sideways else (decoded.width, decoded.height)
@@ -51,9 +51,8 @@ class Picture:
     def luma(self) -> Image:
         """(H, W), upright, in the video's own range of values. In the usual formats it is not a copy."""
         has_plane = self._decoded.format.name in LUMA_FORMATS
-        return np.rot90(
-            self._rows(0)[:, : self._decoded.width] if has_plane else self._converted("gray"), self._turns
-        )
+        luma = self._rows[0][:, : self._decoded.width] if has_plane else self._converted("gray")
+        return np.rot90(luma, self._turns) if self._turns else luma
 
     def yuv(self, halvings: int = 0) -> Yuv | None:
         """The decoder's own planes, if the core can take them as they are."""
@@ -62,14 +61,14 @@ class Picture:
             return None
         is_full_range = format == "yuvj420p" or decoded.color_range == FULL_RANGE
         weights = LUMA_WEIGHTS.get(decoded.colorspace, BT601)
-        planes = self._rows(0), self._rows(1), self._rows(2)
-        return Yuv(planes, decoded.width, weights, is_full_range, halvings)
+        luma, blue, red = self._rows
+        return Yuv((luma, blue, red), decoded.width, weights, is_full_range, halvings)
 
-    def _rows(self, index: int) -> Image:
-        """A plane, with the padding of its rows."""
-        plane: Any = self._decoded.planes[index]  # its stubs do not say that it is a buffer
-        values = np.frombuffer(plane, np.uint8, plane.height * plane.line_size)
-        return values.reshape(plane.height, plane.line_size)
+    @cached_property
+    def _rows(self) -> list[Image]:
+        """The planes, with the padding of their rows."""
+        planes: Any = self._decoded.planes  # the stubs do not say that they are buffers
+        return [np.ndarray((plane.height, plane.line_size), np.uint8, plane) for plane in planes]
 
     def _converted(self, format: str) -> Image:
         if not hasattr(_converters, format):

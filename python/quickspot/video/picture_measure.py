@@ -25,17 +25,21 @@ CELL = 4
 CAPTION_BAND = 1 / 6
 # Averaged over about two cells, noise and compression change less than this many grey levels.
 MIN_MOTION = 16
-HEAD = struct.Struct("<?2f")
+HEAD = struct.Struct("<B2f")
+# The bits of its first byte.
+HAS_MOTION, IS_PREDICTED = 1, 2
 
 
 class PictureMeasure(NamedTuple):
-    """`has_motion` is whether anything has moved since the meter's first frame.
+    """`has_motion` is whether anything has moved since the meter's first frame. It `is_predicted` if there
+    has been no key frame since the last measure, so that the encoder may just have repeated its picture.
 
     `detail` is the root mean square of the scene's edges without the sensor's noise, and `shading` the
     deviation of its large areas, both in grey levels. `samples` are single pixels, noise and all.
     `overview` is the averaged picture."""
 
     has_motion: bool
+    is_predicted: bool
     detail: float
     shading: float
     samples: Grey
@@ -43,10 +47,12 @@ class PictureMeasure(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        samples, overview = np.split(np.frombuffer(data, np.uint8, offset=HEAD.size), [math.prod(SAMPLES)])
-        has_motion, detail, shading = HEAD.unpack_from(data)
+        levels, count = np.frombuffer(data, np.uint8, offset=HEAD.size), math.prod(SAMPLES)
+        samples, overview = levels[:count], levels[count:]
+        bits, detail, shading = HEAD.unpack_from(data)
         return cls(
-            has_motion,
+            bool(bits & HAS_MOTION),
+            bool(bits & IS_PREDICTED),
             detail,
             shading,
             samples.reshape(SAMPLES[::-1]),
@@ -66,9 +72,11 @@ class PictureMeter:
         self._last = -math.inf
         self._first: Grey | None = None
         self._has_motion = False
+        self._key_frames: int | None = None
 
-    def measure(self, thumbnail: Grey, seconds: float) -> bytes:
-        """`thumbnail` is (H, W), subsampled and not averaged. Most frames need no measure, and get b""."""
+    def measure(self, thumbnail: Grey, seconds: float, key_frames: int | None = None) -> bytes:
+        """`thumbnail` is (H, W), subsampled and not averaged. `key_frames` is a video's count of them so far.
+        Most frames need no measure, and get b""."""
         last, self._last = self._last, seconds
         is_wanted = is_due(last, seconds, MEASURE_PERIOD)
         if self._has_motion and not is_wanted:
@@ -83,10 +91,9 @@ class PictureMeter:
             self._has_motion = cv2.norm(smooth, self._first, cv2.NORM_INF) > MIN_MOTION
         if not (is_wanted or self._has_motion):
             return b""
-        data = (
-            HEAD.pack(self._has_motion, _detail(quarters), _shading(pixels))
-            + _picked(pixels, SAMPLES).tobytes()
-        )
+        is_predicted = key_frames is not None and key_frames == self._key_frames
+        bits, self._key_frames = HAS_MOTION * self._has_motion + IS_PREDICTED * is_predicted, key_frames
+        data = HEAD.pack(bits, _detail(quarters), _shading(pixels)) + _picked(pixels, SAMPLES).tobytes()
         return data + overview_of(pixels).tobytes() if is_due(last, seconds, OVERVIEW_PERIOD) else data
 
 
