@@ -76,7 +76,7 @@ def gaps(path="live.csv.gaps.txt"):
 def test_intervals_close_by_the_clock_and_a_gap_is_written_as_it_happens(caplog):
     with counting(0) as camera:
         camera.run(30)
-        assert rightward() == [("00:00", 4, 1)]
+        assert not TABLE.exists()  # its tracks may yet be joined
         camera.run(47, None)
         assert rightward() == [("00:00", 4, 1), ("00:20", 2, 0.5)] and gaps() == [
             ("00:30", "00:46", "offline")
@@ -121,7 +121,7 @@ def test_the_backlog_that_a_stream_opens_with_counts_in_its_own_interval():
 
 def test_a_table_may_be_moved_away_while_the_count_runs():
     with counting(0) as camera:
-        camera.run(30)
+        camera.run(35)
         TABLE.rename("monday.csv")
         camera.run(50)
     assert rightward("monday.csv") == [("00:00", 4, 1)] and rightward() == [
@@ -176,11 +176,20 @@ def test_a_moved_line_other_columns_or_sorted_rows_are_refused():
 
 def test_one_who_waits_on_the_line_while_the_interval_closes_counts_once():
     def waiting(now):
-        return [(np.interp(now, [15, 18, 30, 33], [100, 203, 203, 300]), 100)] * (15 < now < 33)
+        return [(np.interp(now, [15, 18, 40, 43], [100, 203, 203, 300]), 100)] * (15 < now < 43)
 
     with counting(0) as camera:
         camera.run(70, waiting)
     assert [count for _, count, _ in rightward()] == [0, 1, 0, 0]
+
+
+def test_a_track_that_is_broken_on_the_line_as_the_interval_closes_is_joined():
+    def hidden(now):
+        return [(200 + 20 * (now - 19), 100)] * (14 < now < 17.3 or 20.7 < now < 26)
+
+    with counting(0) as camera:
+        camera.run(50, hidden)
+    assert [count for _, count, _ in rightward()] == [1, 0, 0]
 
 
 def test_a_folder_gets_every_table_and_a_restart_splits_no_row():

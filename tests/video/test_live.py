@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -22,6 +23,7 @@ from quickspot.labelling.footage import watch
 from quickspot.model.camera import Camera
 from quickspot.tracking.store import Store
 from quickspot.video import live
+from quickspot.video.batching import MAX_REST, Batching
 from quickspot.video.connection import StreamConnection
 from quickspot.video.container import Unreachable, open_url
 from quickspot.video.packet_queue import PacketQueue
@@ -191,7 +193,8 @@ def test_a_camera_is_counted_as_intervals_end_and_on_control_c(serve, tmp_path, 
                 raise KeyboardInterrupt
             return super().detect(image, **options)
 
-    monkeypatch.setattr("quickspot.counting.live.GRACE_SECONDS", 0)
+    for name in ("GRACE_SECONDS", "JOINING_SECONDS"):
+        monkeypatch.setattr(f"quickspot.counting.live.{name}", 0)
     monkeypatch.setattr("quickspot.tracking.pipeline.LIVE_SAVE_SECONDS", 0.2)
     with pytest.raises(KeyboardInterrupt):
         qs.count(Stopped(), serve(walking), (70, 0, 70, 64), output, every="1s", plot=tmp_path / "plot.png")
@@ -362,3 +365,17 @@ def test_a_playlist_that_is_not_ready_is_waited_for(serve):
         open_url(url)
     with pytest.raises(ValueError, match="cannot open the stream"):
         open_url(url.replace("live.m3u8", "page"))
+
+
+@pytest.mark.parametrize(
+    ("size", "wait", "delay", "rests"),
+    [(1000, 0.1, 0, [MAX_REST]), (40_000, 0.1, 0, []), (1000, 0, 0, []), (1000, 0.1, 1, [])],
+    ids=["caught up", "large packets", "a backlog", "late"],
+)
+def test_a_reader_lets_packets_gather_only_while_that_is_harmless(monkeypatch, size, wait, delay, rests):
+    now = itertools.count(step=wait)
+    monkeypatch.setattr("quickspot.video.batching.time", SimpleNamespace(monotonic=lambda: next(now)))
+    batching, clock = Batching(10), SimpleNamespace(is_settled=True, delay=delay)
+    for _ in range(50):
+        batching.rest(size, clock, SimpleNamespace(wait=(rested := []).append))
+    assert rested == rests

@@ -12,6 +12,7 @@ from typing import Any, Self, TextIO
 import msgspec
 import numpy as np
 
+from ..tracking.recorder import JOINING_SECONDS
 from ..tracking.spans import Span
 from ..tracking.store import RecordingInfo, Store
 from ..video.live import MAX_LATENCY
@@ -27,7 +28,7 @@ from .rows import Count, Gap
 from .rules import Rules
 from .tally import Tally, gap_rows
 
-# Counts are written this long after their interval's end, by when those who crossed in it have got clear.
+# Counts are written at least this long after their interval's end, as a track is confirmed late.
 GRACE_SECONDS = 3.0
 # Turns and zones also wait for the interval's tracks to end, for at most so many seconds.
 MAX_WAIT = 3600.0
@@ -110,7 +111,9 @@ class LiveTables:
         if info is None:
             return
         open_tracks = self.store.open_tracks(self._name)
-        counted = max(written.counted, self._clock.floor(settled - GRACE_SECONDS * (not is_last)))
+        # An interval's tracks must have been joined, or else have ended with the video.
+        grace = JOINING_SECONDS if open_tracks else GRACE_SECONDS
+        counted = max(written.counted, self._clock.floor(settled - grace * (not is_last)))
         waited_for = max(
             min([counted, *(start - MAX_SECONDS for start in open_tracks.values())]), settled - MAX_WAIT
         )

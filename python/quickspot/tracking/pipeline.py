@@ -37,10 +37,8 @@ class Pipeline:
     Give it each observation with `step`, and what else a job yields with `end_clip` and `tick`. Call `save`
     whenever it `is_due`, and after `finish`. Frames of times that the store has seen are passed over.
 
-    A camera that `is_live` is timed by the clock. Unless it `always_joins`, its tracks are not joined
-    afterwards, so that what has been reported stays true. `camera` is the model's, which knows the view that
-    it was made for. Functions in `on_save` are called after each save, with what had been the
-    `unsaved_tracks`.
+    A camera that `is_live` is timed by the clock. `camera` is the model's, which knows the view that it was
+    made for. Functions in `on_save` are called after each save, with what had been the `unsaved_tracks`.
     """
 
     def __init__(
@@ -50,13 +48,12 @@ class Pipeline:
         min_confidence: float = DEFAULT_CONFIDENCE,
         *,
         is_live: bool = False,
-        always_joins: bool = False,
         camera: Camera | None = None,
     ) -> None:
         self.store, self.info, self.is_live = store, store.continued(info), is_live
         self._min_confidence = min_confidence
         self.on_save: list[Callable[[Tracks, Tracks], None]] = []
-        self._objects = TrackRecorder(min_confidence, always_joins or not is_live)
+        self._objects = TrackRecorder(min_confidence, look_ahead=True)
         self._motion = TrackRecorder(0.5, False)
         scene = camera.scene if camera else None
         self._is_poor = bool(camera and camera.traffic and camera.traffic.is_poorly_explained)
@@ -181,11 +178,13 @@ class Pipeline:
             spans.append(Span(self._seen.start, min(self._seen.stop, self._last_frame + 2e-3), SEEN))
         self._saved = self.seconds
         self.info = replace(self.info, is_still=self.info.is_still and not self._picture.has_motion)
+        # Together, since a few tracks cost about as much as one.
+        compacted, count = compact(Tracks.concatenate([finished, unfinished])), len(finished)
         with self.store.transaction():
             self.store.put_recording(self.info)
             self.store.put_spans(self.info.name, spans)
             if self.frames:
-                self.store.put_tracks(self.info, compact(finished), compact(unfinished), tail)
+                self.store.put_tracks(self.info, compacted[:count], compacted[count:], tail)
         self._finished, self._spans = [], {}
         for listener in self.on_save:
             listener(finished, unfinished)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from .. import _core
 from ..base.detections import DEFAULT_CONFIDENCE, Detections
 from .doubles import without_doubles
-from .joining import LOOK_AHEAD, joined
+from .joining import LOOK_AHEAD, MAX_OVERLAP, joined
 from .tracker import Tracker
 from .tracklet import Tracklet, as_tracks
 from .tracks import Tracks
@@ -16,6 +16,8 @@ from .tracks import Tracks
 BREAK_SECONDS = 0.25
 # Joining runs once in this many seconds of video.
 JOIN_EVERY = 5.0
+# By so many seconds after its start, a track has been joined to the one that it continues, and keeps its id.
+JOINING_SECONDS = MAX_OVERLAP + LOOK_AHEAD + JOIN_EVERY + 1
 
 
 class TrackRecorder(Tracker):
