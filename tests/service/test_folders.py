@@ -9,9 +9,12 @@ import pytest
 import quickspot as qs
 from made_files import WhiteBoxFinder
 from programs import encode, ffmpeg
+from quickspot.counting.lines import lines_of
+from quickspot.counting.rules import Rules
 from quickspot.counting.secret import Secret
 from quickspot.service import folder_worker
 from quickspot.service.folder_worker import FolderWorker
+from quickspot.service.news import Place, news_since
 from quickspot.tracking.store import Store
 from served import until
 from toy_traffic import LINE, traffic
@@ -112,6 +115,21 @@ def test_too_little_cpu_lowers_the_rate_and_then_puts_the_newest_first(tmp_path,
     assert order == [0, 1, 2, 4, 3] and worker.frames < 4 * 60
     rows = qs.count(tmp_path / "site.db", lines=LINE, every="6s").rows[::2]
     assert ["slow" in row.doubt for row in rows] == [False, True, True, True, True]
+
+
+def test_a_clip_that_comes_late_is_announced_once(tmp_path, clips, watch):
+    watch()
+    place, told = Place(), []
+    for done, minute in enumerate((0, 8, 4, 9), 1):
+        (tmp_path / f"door/2026-05-04_07-{minute:02}-00.mp4").write_bytes(clips[0])
+        until(lambda done=done: watch.is_done(done))
+        with Store(tmp_path / "site.db") as store:
+            news = news_since(place, store, store.recording("door"), Rules(lines_of(LINE)), is_live=False)
+        place, told = news.place, told + news.crossings
+    stored = [row.track for row in qs.count(tmp_path / "site.db", lines=LINE).events if row.seconds < 500]
+    assert len(stored) >= 3 and sorted(each["track"] for each in told if each["seconds"] < 500) == sorted(
+        stored
+    )
 
 
 def test_a_rewritten_clip_and_names_in_whole_minutes_do_not_stop_it(tmp_path, clips, watch):

@@ -5,6 +5,7 @@ The store is the queue. A reader keeps only its place, so it can stay away for d
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,7 @@ from ..counting.lines import Ends, Line
 from ..counting.live import LOOK_BACK
 from ..counting.movements import movements_of
 from ..counting.rules import Rules
-from ..tracking.joining import LOOK_AHEAD, MAX_OVERLAP
-from ..tracking.recorder import JOIN_EVERY
+from ..tracking.recorder import JOINING_SECONDS
 from ..tracking.spans import SEEN
 from ..tracking.store import RecordingInfo, Store
 from ..video.clock import timezone_named
@@ -25,8 +25,6 @@ from ..video.clock import timezone_named
 STEP_SECONDS = 600.0
 # Occupancy is that of so many seconds ago, since a track is not seen in every frame.
 OCCUPANCY_DELAY = 1.5
-# By so many seconds after its start, a track has been joined to the one that it continues.
-JOINING_SECONDS = MAX_OVERLAP + LOOK_AHEAD + JOIN_EVERY + 1
 BEGINNING = -1e12
 
 
@@ -42,10 +40,13 @@ class LinePlace:
 
 @dataclass(frozen=True)
 class Place:
-    """How far a reader has got, in the recording's seconds, and at each line by its name. Plain data."""
+    """How far a reader has got, in the recording's seconds, and at each line by its name. Plain data.
+
+    `row` is the store's `last_row` then, by which clips that reach a folder out of order are found."""
 
     seconds: float = BEGINNING
     lines: dict[str, LinePlace] = field(default_factory=dict)
+    row: int | None = None
 
     @classmethod
     def at_end(cls, store: Store, name: str) -> "Place":
@@ -68,7 +69,9 @@ def news_since(place: Place, store: Store, info: RecordingInfo, rules: Rules, is
         last = (store.extent(info.name) or (BEGINNING, BEGINNING))[1]
         seen = (span.start for span in store.spans(info.name, place.seconds) if span.kind == SEEN)
         until = max(place.seconds, min(last, max(place.seconds, min(seen, default=last)) + STEP_SECONDS))
-        found = movements_of(store.tracks(info.name, place.seconds - LOOK_BACK, until), info, rules)
+        start, row = place.seconds - LOOK_BACK, None if is_live else store.last_row(info.name)
+        late = () if place.row is None else store.tracks_added(info.name, place.row, start)
+        found = movements_of(chain(late, store.tracks(info.name, start, until)), info, rules)
         open_tracks = store.open_tracks(info.name)
     # These may yet change their ids. The next batch of a folder's clips gives new ones to all that are open.
     unsettled = [
@@ -95,7 +98,7 @@ def news_since(place: Place, store: Store, info: RecordingInfo, rules: Rules, is
         for index, zone in enumerate(rules.zones)
     }
     messages.sort(key=lambda message: message["seconds"])
-    return News(Place(until, lines), messages, occupancy if until >= last else None)
+    return News(Place(until, lines, row), messages, occupancy if until >= last else None)
 
 
 def _messages(

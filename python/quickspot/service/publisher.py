@@ -95,7 +95,7 @@ class Publisher:
         """Returns whether there is more to tell."""
         worker, rules, topics = self._workers[name], self._layouts.rules(name), CameraTopics(self._site, name)
         broker.send(self._changed({topics.status: ONLINE if worker.health.is_up else OFFLINE}))
-        state = info and reader.extent(name), rules
+        state = info and (reader.extent(name), reader.last_id(name)), rules
         if not info or self._told_of.get(name) == state:
             return False
         told = self._told[name]

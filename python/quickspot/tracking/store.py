@@ -118,7 +118,10 @@ class Store:
             return [msgspec.json.decode(info, type=RecordingInfo) for (info,) in rows]
 
     def recording(self, name: str) -> RecordingInfo | None:
-        return next((info for info in self.recordings() if info.name == name), None)
+        text = name.encode(errors="surrogatepass")  # a path need not be Unicode
+        rows = self._rows("SELECT info FROM recordings WHERE name = CAST(? AS TEXT)", text)
+        with self._explaining():
+            return msgspec.json.decode(rows[0][0], type=RecordingInfo) if rows else None
 
     def extent(self, name: str) -> tuple[float, float] | None:
         """The first and last moments of which something is known, if only that there was no video."""
@@ -136,15 +139,18 @@ class Store:
         """The whole tracks that reach into that time, in batches, in the order in which they end. Those in
         progress are among them, as far as they have got."""
         key, longest = self._fields(name, "id, longest")
-        info = self.recording(name)
-        query = (
-            "SELECT id, class, start, confidence, points FROM tracks "
-            "WHERE recording = ? AND stop BETWEEN ? AND ? AND start < ? ORDER BY stop"
-        )
-        with self._lock, self._explaining():
-            cursor = self._db.execute(query, (key, start, stop + longest + 1, stop))
-            while info and info.size and (rows := cursor.fetchmany(BATCH)):
-                yield schema.unpacked(rows, info.size)
+        clause = "WHERE recording = ? AND stop BETWEEN ? AND ? AND start < ? ORDER BY stop"
+        yield from self._tracks(name, clause, key, start, stop + longest + 1, stop)
+
+    def last_row(self, name: str) -> int:
+        """A number that is below those of the finished tracks that are added from now on."""
+        query = "SELECT rowid FROM tracks NOT INDEXED WHERE recording = ? AND NOT is_open ORDER BY rowid DESC"
+        return next((int(row) for (row,) in self._rows(f"{query} LIMIT 1", self._key(name))), 0)
+
+    def tracks_added(self, name: str, last_row: int, before: float) -> Generator[Tracks]:
+        """The finished tracks that have been added since that `last_row`, and end `before` some seconds."""
+        clause = "NOT INDEXED WHERE rowid > ? AND recording = ? AND NOT is_open AND stop < ? ORDER BY stop"
+        yield from self._tracks(name, clause, last_row, self._key(name), before)
 
     def open_tracks(self, name: str) -> dict[int, float]:
         """The start of each track in progress, by its id."""
@@ -291,6 +297,16 @@ class Store:
             self._rows("PRAGMA journal_mode = WAL")
             self._rows("PRAGMA secure_delete = ON")
             self._is_writable = True
+
+    def _tracks(self, name: str, clause: str, *values: float) -> Iterator[Tracks]:
+        info, query = (
+            self.recording(name),
+            f"SELECT id, class, start, confidence, points FROM tracks {clause}",
+        )
+        with self._lock, self._explaining():
+            cursor = self._db.execute(query, values)
+            while info and info.size and (rows := cursor.fetchmany(BATCH)):
+                yield schema.unpacked(rows, info.size)
 
     def _key(self, name: str) -> int:
         return int(self._fields(name, "id")[0])
