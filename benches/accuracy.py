@@ -52,7 +52,9 @@ def main() -> None:
     if arguments.only != "trained":
         for test in arguments.sets:
             model = "car-side" if test == "UIUC" else "person"
-            report(arguments.data, test, model, qs.load(model), 100 if test == "INRIA" else None)
+            report(arguments.data, test, model, qs.load(model))
+            if test == "INRIA":
+                report(arguments.data, test, model, qs.load(model), min_height=100)
     if arguments.only != "bundled":
         for test in filter(TRAINING.__contains__, arguments.sets):
             detector = qs.train(TRAINING[test].read(arguments.data), seed=arguments.seed)

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import quickspot as qs
 from doc_pages import BLOCK, ROOT
-from made_files import write_coco, write_image, write_text
+from made_files import write_coco, write_image, write_pictures, write_text
 from onnx_graphs import NAMES, candidates, write_graph
 from quickspot.demo.clip import street_frames
 from toy_data import photos
@@ -46,6 +46,20 @@ def street_video(path, length=SHORT):
 def street_folder(path):
     for number, (picture, _) in enumerate(street()[:SHORT]):
         write_image(path / f"{number}.jpg", picture)
+
+
+def recorded_clips(path):
+    """The whole street, as a recorder leaves it."""
+    path.mkdir()
+    frames = street_frames(0)
+    for second in (0, 2):
+        pictures = [picture for picture, _ in islice(frames, 20)]
+        write_pictures(path / f"ch01_2026050407000{second}.mp4", pictures, fps=10)
+
+
+def shown_toml(page):
+    (text,) = (body for kind, body in BLOCK.findall((ROOT / "docs" / page).read_text()) if kind == "toml")
+    return text
 
 
 def camera_model(path):
@@ -102,10 +116,7 @@ def flows(path):
 
 def study(path):
     """The study file that the manual shows, with the files that it names."""
-    (text,) = (
-        body for kind, body in BLOCK.findall((ROOT / "docs/methods/studies.md").read_text()) if kind == "toml"
-    )
-    write_text(path, text)
+    write_text(path, shown_toml("methods/studies.md"))
     street_boxes(path.with_name("gt.txt"))
     street_video(path.with_name("gate.mp4"), LONG)
 
@@ -118,6 +129,8 @@ FILES = {
     ("street.jpg",): lambda path: write_image(path, street()[0][0]),
     ("photo.jpg",): lambda path: write_image(path, key_picture()),
     ("monday", "tuesday"): street_folder,
+    ("clips/",): recorded_clips,
+    ("survey.toml",): lambda path: write_text(path, shown_toml("guide/turning-count.md")),
     ("camera.qs",): camera_model,
     ("photos/",): key_folder,
     ("masks",): partial(key_folder, part="mask"),

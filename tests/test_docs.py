@@ -17,7 +17,7 @@ from quickspot.study.plan import read_study
 # Training is cut down to these, so the examples prove their calls and not their accuracy.
 MOST = {"trees": 32, "rounds": 1, "positives": 300, "negatives": 600, "selectors": 4, "pool": 40}
 MOST |= {"hard_negatives": 30, "objects": 8}
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 @pytest.fixture(scope="module")
