@@ -14,7 +14,9 @@ from .sheet import sheet_beside, write_sheet
 
 
 @click.command()
-@options.model
+@click.argument(
+    "model", metavar="MODEL", help="The model to start from: person, vehicle, street or a .qs file."
+)
 @click.argument("source", metavar="SOURCE", help="A video, a folder of clips or frames, a camera or a URL.")
 @options.model_output
 @options.frames
