@@ -13,11 +13,11 @@ INVARIANT = [kp.dog, kp.harris_laplace, kp.hessian_laplace]
 
 @pytest.mark.parametrize("detector", kp.DETECTORS)
 @settings(max_examples=12)
-@given(seeds, st.integers(1, 90), st.integers(1, 90))
-def test_points_are_those_of_the_reference(detector, seed, width, height):
+@given(seeds, st.integers(1, 90), st.integers(1, 90), st.sampled_from([0, 0.25, 1]))
+def test_points_are_those_of_the_reference(detector, seed, width, height, tolerance):
     image = texture(seed, width, height)
-    found = kp.ScaleSpace(image).find(detector, threshold=3, scales=(1, np.inf))
-    expected = reference.find(image, detector, 3)
+    found = kp.ScaleSpace(image).find(detector, threshold=3, scales=(1, np.inf), tolerance=tolerance)
+    expected = reference.find(image, detector, 3, tolerance)
     expected = expected[np.argsort(-expected[:, 3])]
     np.testing.assert_allclose(found.response, expected[:, 3], rtol=2e-3)
     assert (np.abs(found.xy - expected[:, :2]) <= expected[:, 2:3] / 2 + 1e-3).all()

@@ -36,12 +36,14 @@ def curvature(plane):
     return xx + yy, xx * yy - xy**2
 
 
-def responses(levels, level, detector):
+def responses(levels, level, detector, tolerance):
     """The response, and where the detector's other tests pass."""
     if detector == "dog":
         stack = np.diff(levels, axis=0)[level - 1 : level + 2]
-        is_extreme = (stack == ndimage.maximum_filter(stack, 3)) | (stack == ndimage.minimum_filter(stack, 3))
-        is_extreme = is_extreme[1] & ((stack == ndimage.maximum_filter(stack, 3))[1] == (stack[1] > 0))
+        is_extreme = np.zeros(stack[1].shape, bool)
+        for signed in (stack, -stack):
+            below, at, above = ndimage.maximum_filter(signed, (1, 3, 3))
+            is_extreme |= (signed[1] == at) & (at > (1 - tolerance) * np.maximum(below, above).clip(0))
         trace, determinant = curvature(stack[1])
         return np.abs(stack[1]) * 1.5 / np.log(2), is_extreme & (10 * trace**2 < 121 * determinant)
     if detector == "hessian-laplace":
@@ -55,16 +57,16 @@ def responses(levels, level, detector):
         laplacians = [
             sigma_of(near) ** 2 * np.abs(curvature(levels[near])[0]) for near in range(level - 1, level + 2)
         ]
-        passes &= np.argmax(laplacians, axis=0) == 1
+        passes &= laplacians[1] >= (1 - tolerance) * np.max(laplacians, axis=0)
     return response, passes
 
 
-def find(grey, detector, threshold):
+def find(grey, detector, threshold, tolerance):
     """Rows of x, y, the side of the octave's pixel and the response, with no sub-pixel refinement."""
     points = []
     for octave, levels in enumerate(scale_space(grey)):
         for level in (1, 2, 3):
-            response, passes = responses(levels, level, detector)
+            response, passes = responses(levels, level, detector, tolerance)
             for y, x in np.argwhere((passes & (response > threshold))[2:-2, 2:-2]) + 2:
                 points.append([x * 2**octave + 0.5, y * 2**octave + 0.5, 2**octave, response[y, x]])
     return np.reshape(points, (-1, 4))

@@ -96,8 +96,8 @@ class ScaleSpace:
             threshold: the response that a point must exceed, in grey levels.
             scales: the least and greatest scale in pixels, rounded to the nearest level. By default
                 Harris, which selects no scale, uses 2 px and the others every level.
-            tolerance: the two Laplace detectors also keep points whose Laplacian is this share lower than
-                at a neighbouring scale.
+            tolerance: also keep points whose Laplacian, or difference of Gaussians, is this share lower
+                than at a neighbouring scale. It does not apply to Harris.
 
         Returns:
             The points, strongest first.

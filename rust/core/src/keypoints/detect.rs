@@ -51,7 +51,8 @@ pub struct Keypoint {
 pub struct Search {
     detector: Detector,
     threshold: f32,
-    /// The Laplacian may be this share lower than at a neighbouring scale, and still count as a maximum.
+    /// The Laplacian, or the difference of Gaussians, may be this share lower than at a neighbouring scale,
+    /// and still count as a maximum.
     tolerance: f32,
 }
 
@@ -79,7 +80,7 @@ pub fn find(space: &ScaleSpace, search: Search, sigmas: [f32; 2]) -> Result<Vec<
                 if differences.is_empty() {
                     differences = differences_of(levels)?;
                 }
-                extrema(&differences[level - 1..][..3], level, search.threshold)
+                extrema(&differences[level - 1..][..3], level, search)
             } else {
                 maxima(levels, level, search)?
             };
@@ -262,11 +263,11 @@ fn differences_of(levels: &[Plane]) -> Result<Vec<Plane>> {
 }
 
 /// The extrema of the middle of three differences, which lies between `level` and the next.
-fn extrema(differences: &[Plane], level: usize, threshold: f32) -> Vec<Keypoint> {
+fn extrema(differences: &[Plane], level: usize, search: Search) -> Vec<Keypoint> {
     // A difference is ln(k) times the normalised Laplacian, which at a round blob is twice Hessian's
     // response.
     let gain = 0.5 * LEVELS_PER_OCTAVE as f32 / std::f32::consts::LN_2;
-    let cutoff = threshold / gain;
+    let cutoff = search.threshold / gain;
     let point = |(x, y): (usize, usize)| {
         let sign = differences[1].row(y)[x].signum();
         let around = |index: usize| Around::of(&differences[index], x, y).times(sign);
@@ -275,8 +276,8 @@ fn extrema(differences: &[Plane], level: usize, threshold: f32) -> Vec<Keypoint>
         let is_round =
             trace * trace * MAX_CURVATURE_RATIO < (MAX_CURVATURE_RATIO + 1.0).powi(2) * determinant;
         let shift = vertex([below.0[4], at.0[4], above.0[4]]);
-        (is_round && below.0.iter().chain(&above.0).all(|&other| other < at.0[4]))
-            .then(|| at.point(x, y, level as f32 + 0.5 + shift, gain * at.0[4]))
+        let peaks = below.0.iter().chain(&above.0).all(|&other| (1.0 - search.tolerance) * other < at.0[4]);
+        (is_round && peaks).then(|| at.point(x, y, level as f32 + 0.5 + shift, gain * at.0[4]))
     };
     let is_extreme = |around: Around| around.is_peak(cutoff) | around.times(-1.0).is_peak(cutoff);
     pixels_where(&differences[1], is_extreme).into_iter().filter_map(point).collect()
