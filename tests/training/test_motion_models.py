@@ -9,7 +9,9 @@ from made_files import write_coco, write_image
 from numpy.testing import assert_array_equal
 from quickspot.base import flow as flow_module
 from quickspot.base.boxes import iou
+from quickspot.base.images import grey_of
 from quickspot.labelling.footage import watch
+from quickspot.labelling.motion import blobs
 from quickspot.labelling.sampling import sample_dataset
 from toy_data import QUICK, clutter, draw_flag
 
@@ -166,9 +168,20 @@ def test_a_model_without_motion_features_measures_no_flow(mixed, clip, flow_pair
     assert not flow_pairs
 
 
-def test_adapting_keeps_the_motion_features_working(clip, mixed):
+def test_adapting_keeps_the_motion_features_working(clip, mixed, monkeypatch):
+    greys = np.array([grey_of(frame.image)[::3, ::3] for frame in qs.read_frames(clip / "clip.avi")], int)
+    pairs, measure = set(), flow_module.ESTIMATORS["dis"]
+
+    def recorded(frame, previous):
+        # Adapting holds frames as JPEG, which blurs the number in their corner.
+        pairs.add(tuple(((greys - each[::3, ::3]) ** 2).sum((1, 2)).argmin() for each in (previous, frame)))
+        return measure(frame, previous)
+
+    monkeypatch.setitem(flow_module.ESTIMATORS, "dis", recorded)
+    monkeypatch.setattr(blobs, "pans", lambda frames: False)  # it measures flow between distant frames
     adapted = qs.adapt(mixed, clip / "clip.avi", frames="1:70:2")
     assert adapted.camera.flow == "dis"
+    assert pairs == {(number - 1, number) for number in range(1, 70, 2)}
     stream = adapted.stream()
     assert all(is_right(stream.detect(flag_frame(number)), number) for number in range(70, 80))
 

@@ -4,9 +4,12 @@ import quickspot as qs
 from quickspot import _core
 from quickspot.base.boxes import iou
 from quickspot.cli import main
+from quickspot.labelling import pseudo_labels
 from quickspot.model.settings import APPEARANCE, parse_settings
+from quickspot.training.selectors.bootstrap import Bootstrap
 from quickspot.training.selectors.online import selectors_of
 from quickspot.training.selectors.pool import best_of_each_source
+from quickspot.training.selectors.samples import SelectorSamples
 from toy_camera import SCENE, boxes_in, footage, picture, write_frames
 from toy_data import QUICK_SELECTORS, photos
 
@@ -151,10 +154,41 @@ def test_adapting_changes_only_the_tallies(flag_selectors, tmp_path, options):
     main(["adapt", str(tmp_path / "flag.qs"), str(clip), "-o", str(tmp_path / "camera.qs"), *options])
     adapted = qs.load(tmp_path / "camera.qs")
     before, after = classifier_of(flag_selectors), classifier_of(adapted)
-    assert (after.tallies.sum(axis=2) > before.tallies.sum(axis=2)).all()
+    # An update on false alarms alone is dropped unless it helps, and this scene may need none.
+    assert (after.tallies >= before.tallies).all() and (options or (after.tallies > before.tallies).any())
     assert after.weak_classifiers.parameters.tolist() == before.weak_classifiers.parameters.tolist()
     assert (iou(boxes_in(70), adapted.detect(picture(boxes_in(70))).xyxy).max(axis=1) > 0.5).all()
     assert not len(adapted.detect(SCENE))
+
+
+def test_false_alarms_alone_teach_it_to_ignore_a_lookalike_and_not_its_objects():
+    before = classifier_of(quick(features="colour,hog", selectors=12, weak_per_selector=12))
+    reader, window = before.features.compile(), before.window.compile()
+
+    def crops(channels):
+        frames = (_core.Frame(image.source[..., channels].copy(), True) for image in TEST.images)
+        poses = (window.fit(image.boxes.astype(np.float32)) for image in TEST.images)
+        return np.concatenate([reader.sample(*pair) for pair in zip(frames, poses, strict=True)])
+
+    def ranked_right(classifier):
+        samples = SelectorSamples(before.features, len(red), len(blue))
+        samples.put(np.arange(len(red) + len(blue)), [red, blue])
+        objects, lookalikes = np.split(samples.traces(classifier)[-1], [len(red)])
+        return (objects[:, None] > lookalikes).mean()
+
+    red, blue, random = crops([0, 1, 2]), crops([2, 1, 0]), np.random.default_rng(0)
+    assert ranked_right(Bootstrap(before, red).update(before, blue, random)) > ranked_right(before)
+    # False alarms that are the objects' equals can teach nothing but to reject both.
+    after = Bootstrap(before, red[:1]).update(before, red[:1].repeat(50, axis=0), random)
+    assert after.tallies.tolist() == before.tallies.tolist()
+
+
+@pytest.mark.parametrize(("best", "sure"), [((-1, 0, 1, -0.5), 2), ((-9, -8, -7, -6), 0), ((3, 4, 5, 6), 4)])
+def test_moving_boxes_of_a_timid_detector_count_as_objects_within_a_bound(best, sure):
+    found = [qs.Detections(np.zeros((2, 4)), np.zeros(2), np.float32([score, 0])) for score in best]
+    bolder = pseudo_labels._with_motion_bonus(found, [np.array([1.0, 0])] * len(found))
+    assert sum(each.score[0] > pseudo_labels.SURE for each in bolder) == sure
+    assert all(each.score[1] == 0 for each in bolder)
 
 
 def test_prescreening_keeps_the_best_of_each_source():

@@ -7,6 +7,7 @@ from ...model.classifiers import SelectorClassifier
 from ..common.calibration import calibrate
 from ..common.context import TrainingContext
 from ..common.sampling import Jitter, Placements, pick_objects, poses_at, read_samples
+from ..selectors.bootstrap import Bootstrap
 from ..selectors.online import boost_online, with_selectors
 from ..selectors.samples import Crops, SelectorSamples
 from ..selectors.scanning import hard_negatives, jitter_of, with_rejection_thresholds
@@ -37,15 +38,16 @@ def with_online_updates(
     object_crops = crops_at(pick_objects(context, POSITIVES, MAX_COPIES), jitter)
     objects = SelectorSamples(classifier.features, len(object_crops), 0)
     objects.put(np.arange(len(object_crops)), [object_crops])
+    bootstrap = Bootstrap(classifier, object_crops) if negatives_only else None
     for number in range(1, ROUNDS + 1):
         negatives = crops_at(hard_negatives(context, classifier, NEGATIVES_EACH), Jitter())
-        positives = object_crops[
-            context.random.choice(len(object_crops), 0 if negatives_only else len(negatives))
-        ]
-        order = context.random.permutation(len(positives) + len(negatives))
-        classifier = boost_online(
-            classifier, np.concatenate([positives, negatives])[order], order < len(positives)
-        )
+        if bootstrap:
+            classifier = bootstrap.update(classifier, negatives, context.random)
+        else:
+            positives = object_crops[context.random.choice(len(object_crops), len(negatives))]
+            order = context.random.permutation(2 * len(negatives))
+            mixed = np.concatenate([positives, negatives])[order]
+            classifier = boost_online(classifier, mixed, order < len(positives))
         # Rejection thresholds only save time, so they follow the scene's objects even with `negatives_only`.
         classifier = with_rejection_thresholds(classifier, objects.traces(classifier))
         context.report("Selecting features online", number, ROUNDS)

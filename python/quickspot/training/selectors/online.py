@@ -16,6 +16,8 @@ from ...model.classifiers import SelectorClassifier
 
 # Samples are evaluated this many at a time, which bounds the memory of their integral tables.
 BATCH = 256
+# Each weak classifier's answer for each sample, shaped (weak classifiers, samples).
+Votes = NDArray[np.bool_]
 
 
 def selectors_of(model: BoostedModel) -> SelectorClassifier | None:
@@ -34,13 +36,25 @@ def boost_online(
     classifier: SelectorClassifier, crops: NDArray[np.uint8], is_object: NDArray[np.bool_]
 ) -> SelectorClassifier:
     """The classifier after online boosting on these samples, in order."""
+    return learnt(classifier, votes_on(classifier, crops) == is_object)
+
+
+def votes_on(classifier: SelectorClassifier, crops: NDArray[np.uint8]) -> Votes:
     reader, weak_classifiers = classifier.features.compile(), classifier.weak_classifiers
-    tallies = _core.Tallies(classifier.tallies)
+    votes = [np.empty((len(weak_classifiers.rows), 0), bool)]
     for start in range(0, len(crops), BATCH):
-        batch, labels = crops[start : start + BATCH], is_object[start : start + BATCH]
+        batch = crops[start : start + BATCH]
         tables = _core.SelectorSamples(reader, len(batch))
         tables.put(list(range(len(batch))), batch)
-        tallies.learn(labels[:, None] == tables.votes((weak_classifiers.rows, weak_classifiers.parameters)).T)
+        votes.append(tables.votes((weak_classifiers.rows, weak_classifiers.parameters)))
+    return np.hstack(votes)
+
+
+def learnt(classifier: SelectorClassifier, are_right: Votes) -> SelectorClassifier:
+    """The classifier after online boosting on samples that each weak classifier got right or wrong."""
+    tallies = _core.Tallies(classifier.tallies)
+    if are_right.size:
+        tallies.learn(np.ascontiguousarray(are_right.T))
     return replace(classifier, tallies=tallies.counts.reshape(classifier.tallies.shape))
 
 
