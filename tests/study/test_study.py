@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import quickspot as qs
 from made_files import moving_box, white_boxes, write_coco, write_image, write_text, write_video
+from quickspot.base.flow import ESTIMATORS
 from quickspot.cli import main
 from quickspot.detection.geometry.grid import grid_boxes
 from quickspot.model.camera import Camera, GroundPlane
@@ -16,6 +17,8 @@ from quickspot.study import runs
 from quickspot.study.compare import DEMO
 from quickspot.study.plan import SetSpec, read_study
 from quickspot.study.sets import StudySet
+from quickspot.training.selectors.online import selectors_of
+from toy_camera import boxes_in, footage, write_frames
 from toy_data import photos
 
 STUDY = """
@@ -141,6 +144,9 @@ def test_a_failed_run_is_named_and_the_others_are_kept(study, tmp_path):
         ('train = "a"', 'train = "a"\nadapt = "scene"', "needs a clip"),
         ('frames = "6:"', "frames = 6", "must be text"),
         ('frames = "6:"', 'source = "absent"', r"\[sets.b\]: .*absent: no such file"),
+        ('frames = "6:"', 'clip_model = "person"', "has clip_model but no clip"),
+        ('frames = "6:"', 'ground_plane = "clip"', "give clip_annotations or clip_model"),
+        ("seeds =", 'extends = "study.toml"\nseeds =', "extends a study itself"),
         ("[0, 1]", "[true]", "seeds must be"),
         ("[0, 1]", "[0, 1", "not valid TOML"),
     ],
@@ -168,6 +174,44 @@ def test_a_converted_video_keeps_its_boxes_on_its_objects(tmp_path):
         assert white_boxes(pixels) == image.boxes.tolist() == [[2 * edge for edge in moving_box(frame)]]
     starts = [white_boxes(frame.image)[0][0] for frame in qs.read_frames(*converted.clip)]
     assert starts == [2 * moving_box(frame)[0] for frame in (2, 5, 8)]
+
+
+def test_a_study_extends_another(study, tmp_path):
+    text = 'extends = "study.toml"\nseeds = [7]\nsettings = { pool = 50 }'
+    plan = read_study(write_text(tmp_path / "larger.toml", text))
+    assert plan.seeds == (7,)
+    assert [(trial.settings.pool, trial.settings.selectors) for trial in plan.trials] == [(50, 3)] * 2
+
+
+@pytest.fixture
+def camera_set(tmp_path):
+    """Frames 40 to 45 to test on, whose labels are too large, and earlier ones as the clip."""
+    write_frames(tmp_path / "clip", footage(range(46)))
+    write_coco(tmp_path / "truth.json", {frame: boxes_in(frame).tolist() for frame in range(40)})
+    write_coco(tmp_path / "test.json", {frame: (2 * boxes_in(frame)).tolist() for frame in range(40, 46)})
+    return SetSpec("test.json", "clip", ground_plane="clip", clip="clip", clip_frames=":40:2")
+
+
+@pytest.mark.parametrize("labels", [{"clip_annotations": "truth.json"}, {"clip_model": "flag.qs"}])
+def test_a_labelled_clip_gives_the_ground_plane_and_is_adapted_to(
+    camera_set, tmp_path, flag_detector, flag_selectors, labels
+):
+    flag_detector.save(tmp_path / "flag.qs")
+    test = StudySet(replace(camera_set, **labels), tmp_path, tmp_path / "scratch")
+    assert [image.frame for image in test.labelled_clip.images] == list(range(0, 40, 2))
+    assert test.camera.plane.relative_height(boxes_in(43)) == pytest.approx(1, abs=0.1)
+    before = selectors_of(flag_selectors.record.model).tallies
+    after = selectors_of(runs._adapted(flag_selectors, test, False, 0).record.model).tallies
+    assert after.sum() > before.sum()
+
+
+def test_stored_flow_is_measured_once_and_is_the_frames_own(camera_set, tmp_path, monkeypatch):
+    test = StudySet(replace(camera_set, grey=True), tmp_path, tmp_path / "scratch")
+    expected = qs.optical_flow(*test.dataset.pixels([4, 5]))
+    test.with_flow("dis")
+    monkeypatch.setitem(ESTIMATORS, "dis", None)
+    first, *_, last = test.with_flow("dis").images
+    assert first.flow is None and np.array_equal(last.own_flow(), expected)
 
 
 def test_the_counted_windows_are_those_that_the_core_scores(flag_selectors):

@@ -36,9 +36,11 @@ class SetSpec:
     rule: str | None = None
     min_height: float | None = None
     max_height: float | None = None
-    ground_plane: bool = False
+    ground_plane: bool | str = False
     clip: str | None = None
     clip_frames: str | None = None
+    clip_annotations: str | None = None
+    clip_model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,33 @@ class Study:
 
 def read_study(path: Path) -> Study:
     """Read a study. Every key and setting is checked here, so that a typo costs no training time."""
+    document = _document(path)
+    try:
+        if "extends" in document:
+            document = _extended(document, path)
+        return _study(document, path)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _document(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
-        return _study(tomllib.loads(text), path)
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
-    except (ValueError, TypeError, RecursionError) as error:
-        raise ValueError(f"{path}: {error}") from None
+
+
+def _extended(document: dict[str, Any], path: Path) -> dict[str, Any]:
+    """The study that `document` extends, with its keys replaced, and its settings and sets added."""
+    name = document.pop("extends")
+    if not isinstance(name, str) or Path(name).name != name:
+        raise ValueError(f"extends must name a study in the same folder, not {name!r}")
+    base = _document(path.with_name(name))
+    if "extends" in base:
+        raise ValueError(f"{name} extends a study itself, so it cannot be extended")
+    tables = [key for key in document if isinstance(document[key], dict) and isinstance(base.get(key), dict)]
+    return base | document | {key: base[key] | document[key] for key in tables}
 
 
 def _study(document: Table, path: Path) -> Study:
@@ -100,15 +122,21 @@ def _study(document: Table, path: Path) -> Study:
 def _set(table: Table, place: str) -> SetSpec:
     hints = get_type_hints(SetSpec)
     kinds = {key.name: (get_args(hints[key.name]) or [hints[key.name]])[0] for key in fields(SetSpec)}
-    _check_keys(table, kinds, ["annotations"], place)
+    from_clip = isinstance(table, dict) and table.get("ground_plane") == "clip"
+    _check_keys(table, kinds | {"ground_plane": str if from_clip else bool}, ["annotations"], place)
     spec = SetSpec(**table)
     for key in ("object_height", "min_height", "max_height"):
         if not 4 <= table.get(key, 4) <= 4096:
             raise ValueError(f"{key} in {place} must be 4 to 4096, not {table[key]}")
     if (spec.min_height or 0) > (spec.max_height or math.inf):
         raise ValueError(f"min_height in {place} is above max_height")
-    if spec.clip_frames and not spec.clip:
-        raise ValueError(f"{place} has clip_frames but no clip")
+    for key in ("clip_frames", "clip_annotations", "clip_model"):
+        if key in table and not spec.clip:
+            raise ValueError(f"{place} has {key} but no clip")
+    if spec.clip_annotations and spec.clip_model:
+        raise ValueError(f"{place} has both clip_annotations and clip_model: choose one")
+    if from_clip and not (spec.clip_annotations or spec.clip_model):
+        raise ValueError(f"{place} takes its ground plane from the clip: give clip_annotations or clip_model")
     checked_rule(spec.rule or "iou")
     return spec
 

@@ -69,12 +69,12 @@ class Runner:
         notes: Sequence[str] = ()
         detector = _with_ground_plane(detector, test)
         if trial.adapt != "none":
-            (clip, frames), negatives_only = test.clip, trial.adapt == "negatives"
-            adapted = adapt(detector, clip, frames=frames, negatives_only=negatives_only, seed=seed)
+            adapted = _adapted(detector, test, trial.adapt == "negatives", seed)
             # Keep the test set's ground plane, so that the comparison measures only what adapting learnt.
             detector, notes = _with_ground_plane(adapted, test), adapted.notes
         rule, low, high = test.spec.rule, test.spec.min_height, test.spec.max_height
-        curve = evaluate(test.dataset, detector, rule, min_height=low, max_height=high).curve
+        dataset = test.with_flow(detector.camera.flow if detector.camera else None)
+        curve = evaluate(dataset, detector, rule, min_height=low, max_height=high).curve
         run = Run(
             trial,
             seed,
@@ -108,6 +108,19 @@ class Runner:
         )
         result = _digest(model, self._sets[trial.test].fingerprint, trial.adapt)
         return self._cache / f"{model}.qs", self._cache / f"{result}.json"
+
+
+def _adapted(detector: Detector, test: StudySet, negatives_only: bool, seed: int) -> Detector:
+    labelled = test.labelled_clip
+    clip, frames = (str(labelled.images[0].source), None) if labelled else test.clip
+    adapted = adapt(
+        detector, clip, frames=frames, annotations=labelled, negatives_only=negatives_only, seed=seed
+    )
+    if negatives_only and adapted.classes != detector.classes:
+        raise ValueError(
+            "the selectors found too little in the clip to adapt: give its labels, or a clip_model"
+        )
+    return adapted
 
 
 def _with_ground_plane(detector: Detector, test: StudySet) -> Detector:

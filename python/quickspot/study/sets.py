@@ -4,17 +4,21 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from ..base.boxes import sizes
+from ..base.detections import DEFAULT_CONFIDENCE
+from ..base.flow import ESTIMATORS, optical_flow
 from ..base.images import Image, grey_of
 from ..base.opencv import cv2
-from ..base.paths import PathLike, existing
+from ..base.paths import PathLike, existing, is_image
 from ..datasets.dataset import UNKNOWN_SOURCE, Dataset, LabelledImage
 from ..datasets.read import read_dataset
+from ..detection.detector import Detector, load
 from ..detection.geometry.camera import camera_for
 from ..evaluation.running import one_sequence
 from ..model.camera import Camera
@@ -23,6 +27,10 @@ from ..video.sources import files_of, read_frames
 from .plan import SetSpec, Study, Trial
 
 TIMED_FRAMES = 9
+# The most optical flow of one set to keep in the temporary folder.
+MAX_FLOW_BYTES = 2 << 30
+# From this confidence up, a model's box may be an object, and is not to be learnt as background.
+DOUBTFUL = 0.1
 
 
 class StudySet:
@@ -30,9 +38,9 @@ class StudySet:
 
     def __init__(self, spec: SetSpec, data: Path, scratch: Path) -> None:
         self.spec, self._scratch = spec, scratch
-        source, negatives, masks, self._clip = (
+        source, negatives, masks, self._clip, clip_annotations = (
             None if name is None else existing(data / name)
-            for name in (spec.source, spec.negatives, spec.masks, spec.clip)
+            for name in (spec.source, spec.negatives, spec.masks, spec.clip, spec.clip_annotations)
         )
         self._labelled = labelled = read_dataset(
             data / spec.annotations,
@@ -49,13 +57,20 @@ class StudySet:
         if spec.object_height and any(image.mask or image.segmentations for image in labelled.images):
             raise ValueError("object_height cannot rescale masks; the shape methods do that themselves")
         self._clip_frames = frame_slice(spec.clip_frames)
-        self.fingerprint = self._fingerprint()
+        self._clip_annotations = clip_annotations and read_dataset(
+            clip_annotations, source=self._clip, label=spec.label, frames=spec.clip_frames
+        )
+        model = spec.clip_model
+        model_file = data / model if model and (data / model).exists() else None
+        self._labeller = load(model_file or model) if model else None
+        self.fingerprint = self._fingerprint([file for file in (clip_annotations, model_file) if file])
 
-    def _fingerprint(self) -> str:
+    def _fingerprint(self, clip_label_files: list[Path]) -> str:
         """A hash of the set's keys, labels and files, which does not depend on where the folder is."""
         files: list[PathLike] = [
             *sorted(self._labelled.files),
             *(files_of([self._clip]) if self._clip else []),
+            *clip_label_files,
         ]
         stamps = [
             (path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in map(existing, files)
@@ -77,14 +92,16 @@ class StudySet:
 
     @cached_property
     def dataset(self) -> Dataset:
-        labelled = self._labelled
+        return self._converted(self._labelled, "frames")
+
+    def _converted(self, labelled: Dataset, folder: str) -> Dataset:
         if not self._is_converted:
             return labelled
         if source := one_sequence(labelled):
             # Unlabelled frames are copied too: streams and optical flow need them.
             first, last = (labelled.images[end].frame or 0 for end in (0, -1))
-            scale = self._scale(labelled.images)
-            files = self._copy_frames(source, slice(first, last + 1), "frames")
+            scale = self._scale(self._labelled.images)
+            files = self._copy_frames(source, slice(first, last + 1), folder)
             if len(files) <= last - first:
                 raise ValueError(f"{source} ends before frame {last}, which is labelled")
             numbers = [(image.frame or 0) - first for image in labelled.images]
@@ -97,8 +114,33 @@ class StudySet:
             for number, pixels in enumerate(labelled.pixels(range(len(labelled.images)))):
                 image = labelled.images[number]
                 scale = self._scale([image] if len(image.boxes) else labelled.images)
-                images.append(_rescaled(image, self._copy(pixels, scale, "images", number), scale))
+                images.append(_rescaled(image, self._copy(pixels, scale, folder, number), scale))
         return replace(labelled, images=images)
+
+    def with_flow(self, method: str | None) -> Dataset:
+        """`dataset` with each frame's optical flow, which costs more than a scan, stored for all runs."""
+        dataset, (height, width) = self.dataset, self.first_frames[0].shape[:2]
+        numbers = [image.frame or 0 for image in dataset.images]
+        is_unbroken = one_sequence(dataset) and (np.diff(numbers) == 1).all()
+        if method not in ESTIMATORS or not is_unbroken or 8 * height * width * len(numbers) > MAX_FLOW_BYTES:
+            return dataset
+        files = [self._scratch / method / f"{number}.npy" for number in numbers[1:]]
+        if files and not files[-1].exists():
+            files[-1].parent.mkdir(parents=True, exist_ok=True)
+            for file, pair in zip(files, pairwise(dataset.pixels(range(len(numbers)))), strict=True):
+                np.save(file, optical_flow(*pair, method))
+        first, *others = dataset.images
+        flows = (partial(np.load, file, "r") for file in files)
+        later = [replace(image, flow=flow) for image, flow in zip(others, flows, strict=True)]
+        return replace(dataset, images=[first, *later])
+
+    @cached_property
+    def labelled_clip(self) -> Dataset | None:
+        """The clip's frames with their annotations, or with a model's boxes."""
+        labelled = self._clip_annotations
+        if self._labeller and self._clip:
+            labelled = _labelled_by(self._labeller, self._clip, self._clip_frames, self.spec.label)
+        return self._converted(labelled, "labelled") if labelled else None
 
     @cached_property
     def clip(self) -> tuple[Path, slice]:
@@ -120,12 +162,14 @@ class StudySet:
 
     @cached_property
     def camera(self) -> Camera:
-        """A camera whose ground plane is fitted to the labelled boxes, in place of a calibration."""
+        """A camera with the ground plane of the set's boxes or its clip's, in place of a calibration."""
         notes: list[str] = []
         height, width = self.first_frames[0].shape[:2]
-        camera = camera_for(np.vstack([image.boxes for image in self.dataset.images]), (width, height), notes)
+        clip = self.labelled_clip if self.spec.ground_plane == "clip" else None
+        boxes = np.vstack([image.boxes for image in (clip or self.dataset).images])
+        camera = camera_for(boxes, (width, height), notes)
         if camera.plane is None:
-            raise ValueError(f"{self.spec.annotations}: {notes[0]}")
+            raise ValueError(f"{self.spec.clip if clip else self.spec.annotations}: {notes[0]}")
         return camera
 
     @property
@@ -161,6 +205,20 @@ def read_sets(plan: Study, trials: Iterable[Trial], scratch: Path) -> dict[str, 
         except (ValueError, OSError) as error:
             raise type(error)(f"[sets.{name}]: {error}") from None
     return sets
+
+
+def _labelled_by(detector: Detector, clip: Path, frames: slice, label: str | None) -> Dataset:
+    """The detector's confident boxes as objects, and its doubtful ones as regions to ignore."""
+    detector = detector.only(label) if label and detector.can_find(label) else detector
+    images = []
+    for frame in read_frames(clip, frames):
+        found = detector.detect(frame.image, min_confidence=DOUBTFUL)
+        boxes, is_sure = found.xyxy.astype(float), found.confidence >= DEFAULT_CONFIDENCE
+        source = frame.source if is_image(frame.source) else str(clip)
+        images.append(LabelledImage(source, boxes[is_sure], boxes[~is_sure], frame.number))
+    if not any(len(image.boxes) for image in images):
+        raise ValueError(f"the clip_model finds nothing in {clip}")
+    return Dataset(images, in_time_order=True)
 
 
 def _rescaled(image: LabelledImage, file: str, scale: float) -> LabelledImage:

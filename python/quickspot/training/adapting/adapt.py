@@ -33,7 +33,7 @@ def adapt(
     source: Source,
     *,
     frames: FrameRange = None,
-    annotations: PathLike | None = None,
+    annotations: PathLike | Dataset | None = None,
     teacher: Teacher | None = None,
     label: str | Sequence[str] | None = None,
     calibration: PathLike | None = None,
@@ -54,7 +54,7 @@ def adapt(
         detector: trees or selectors. It is left unchanged.
         source: a video, a folder of clips or frames, or a live camera.
         frames: the range of frames to learn from; by default all.
-        annotations: a file of labels for `source`, to use in place of pseudo-labels.
+        annotations: a file or data set of labels for `source`, to use in place of pseudo-labels.
         teacher: a slower, better detector, or a function from a BGR image to detections or (N, 4) boxes. It
             is asked about a few dozen frames, and the result does not need it.
         label: the classes to ask the teacher for, by default the detector's; or to take from `annotations`.
@@ -121,8 +121,11 @@ def adapt(
             on_labels(labels)
         adaptation = unlabelled.best_adaptation(lesson, labels, own).resized(footage.full_size)
     else:
-        dataset = read_dataset(annotations, source=str(source), label=names, frames=frames)
-        dataset = sample_dataset(_with_classes(dataset, own), report, flow)
+        if not isinstance(annotations, Dataset):
+            annotations = read_dataset(annotations, source=str(source), label=names, frames=frames)
+        elif names or frames is not None:
+            raise ValueError("a Dataset is used whole: give label and frames to read_dataset")
+        dataset = sample_dataset(_with_classes(annotations, own), report, flow)
         notes += dataset.notes
         lesson = lesson_for(frame_size(dataset))
         camera = lesson.geometry.fitted(dataset, 1, lesson.start.groups, notes)
