@@ -1,8 +1,12 @@
 """The examples in the README and the manual run, and what the pages name exists."""
 
 import dataclasses
+import json
 import re
+import shutil
 import socket
+from contextlib import chdir, redirect_stdout
+from io import StringIO
 
 import cv2
 import numpy as np
@@ -11,12 +15,20 @@ import quickspot as qs
 from doc_pages import PAGES, ROOT, Command, anchors_of, examples_of, prose_of
 from doc_stand_ins import StandIns
 from quickspot.cli import app, main
+from quickspot.demo.run import FILES
 from quickspot.model.settings import Method
 from quickspot.study.plan import read_study
 
 # Training is cut down to these, so the examples prove their calls and not their accuracy.
 MOST = {"trees": 32, "rounds": 1, "positives": 300, "negatives": 600, "selectors": 4, "pool": 40}
 MOST |= {"hard_negatives": 30, "objects": 8}
+SMALLER = {
+    "labelling.sampling.MAX_FRAMES": 20,
+    "training.trees.box_regression.MAX_INPUTS": 300,
+    "training.trees.box_regression.MIN_SAMPLES": 300,
+}
+# Of a video without labels, only so many frames are watched.
+WATCHED = slice(60)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
@@ -25,9 +37,15 @@ def stand_ins(tmp_path_factory):
     return StandIns(tmp_path_factory.mktemp("stand-ins"))
 
 
-@pytest.fixture
-def run_examples(stand_ins, tmp_path, monkeypatch):
-    """Runs a page's examples in order, in one folder and one namespace, as a reader would."""
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The folder that `quickspot demo` leaves, and what it prints. It is slow, so it runs only here."""
+    with chdir(folder := tmp_path_factory.mktemp("demo")), redirect_stdout(StringIO()) as printed:
+        assert main(["demo"]) == 0
+    return folder / "quickspot-demo", printed.getvalue()
+
+
+def make_quick_and_offline(monkeypatch):
     check, capture = Method.__post_init__, cv2.VideoCapture
 
     def cut_down(settings):
@@ -45,6 +63,9 @@ def run_examples(stand_ins, tmp_path, monkeypatch):
             pytest.fail(f"an example opens {source}, which is not a file")
         return capture(source, *options)
 
+    for name, value in SMALLER.items():
+        monkeypatch.setattr(f"quickspot.{name}", value)
+    monkeypatch.setattr("quickspot.labelling.segments.watched", lambda *_: WATCHED)
     monkeypatch.setattr(Method, "__post_init__", cut_down)
     monkeypatch.setattr("quickspot.study.compare.read_study", first_and_last_run)
     monkeypatch.setattr(cv2, "VideoCapture", files_only)
@@ -52,11 +73,20 @@ def run_examples(stand_ins, tmp_path, monkeypatch):
     for owner, name in ((socket, "getaddrinfo"), (socket.socket, "connect"), (socket.socket, "connect_ex")):
         monkeypatch.setattr(owner, name, lambda *_, **__: pytest.fail("an example reaches for a host"))
     monkeypatch.setenv("MPLBACKEND", "agg")
-    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run_examples(stand_ins, tmp_path, monkeypatch, request):
+    """Runs a page's examples in order, in one folder and one namespace, as a reader would."""
 
     def run(text):
+        examples = [example for example in examples_of(text) if example.text != "quickspot demo"]
+        if any("quickspot-demo/" in example.text for example in examples):
+            shutil.copytree(request.getfixturevalue("demo")[0], tmp_path / "quickspot-demo")
+        make_quick_and_offline(monkeypatch)
+        monkeypatch.chdir(tmp_path)
         namespace = {"__name__": "__main__", "qs": qs, "np": np, "cv2": cv2}
-        for example in examples_of(text):
+        for example in examples:
             if isinstance(example, Command):
                 assert set(example.options) <= options_of(example.arguments[0]), example.text
             if not example.can_run:
@@ -78,8 +108,20 @@ def options_of(name):
 
 @each_page
 def test_the_examples_run(page, run_examples):
-    # The demo is slow, and command-line.md runs it too.
-    run_examples(page.read_text(encoding="utf-8").replace(" && .venv/bin/quickspot demo", ""))
+    run_examples(page.read_text(encoding="utf-8"))
+
+
+def test_the_demo_finds_its_pedestrians_and_counts_by_class(demo):
+    folder, printed = demo
+    assert {path.name for path in folder.iterdir()} == set(FILES)
+    assert json.loads((folder / "scores.json").read_text())["f"] > 0.85
+    assert sum(1 for _ in qs.read_frames(folder / "annotated.mp4")) == 120
+    assert "annotated.mp4" in printed and "report.html" in printed.splitlines()[-1]
+    rows = [line.split()[2:] for line in printed.splitlines() if line.startswith(("west ", "east "))]
+    for name in ("person", "car"):
+        counted, true = np.array([row[1:] for row in rows if row[0] == name], int).T
+        assert len(true) == 4 and abs(counted - true).sum() <= 0.15 * true.sum()
+    assert (folder / "report.html").read_text(encoding="utf-8").count('class="counted"') > 60
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,12 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import numpy as np
 import pytest
 import quickspot as qs
 from made_files import WhiteBoxFinder, moving_box, write_coco, write_text, write_video
 from quickspot.cli import main
 from quickspot.demo.clip import write_clip
-from quickspot.demo.run import FILES
+from toy_data import QUICK
 
 
 @pytest.fixture
@@ -114,22 +113,9 @@ def test_every_public_name_loads():
 
 
 def test_train_writes_a_model_and_ends_with_held_out_figures(run):
-    write_clip(Path("street.mp4"), Path("street.json"), 160)
-    code, printed, messages = run("train street.json --source street.mp4 --frames ::4 -o model.qs")
+    write_clip(Path("street.mp4"), Path("street.json"), 24)
+    quick = " ".join(f"--set {key}={value}" for key, value in QUICK.items())
+    code, printed, messages = run(f"train street.json --source street.mp4 --frames ::2 -o model.qs {quick}")
     assert code == 0, messages
     assert "precision" in printed.splitlines()[-1]
     assert qs.load("model.qs").label == "person"
-
-
-def test_the_demo_finds_its_pedestrians_and_counts_by_class(run):
-    code, printed, messages = run("demo")
-    assert code == 0, messages
-    assert {path.name for path in Path("quickspot-demo").iterdir()} == set(FILES)
-    assert json.loads(Path("quickspot-demo/scores.json").read_text())["f"] > 0.85
-    assert sum(1 for _ in qs.read_frames("quickspot-demo/annotated.mp4")) == 120
-    assert "annotated.mp4" in printed and "report.html" in printed.splitlines()[-1]
-    rows = [line.split()[2:] for line in printed.splitlines() if line.startswith(("west ", "east "))]
-    for name in ("person", "car"):
-        counted, true = np.array([row[1:] for row in rows if row[0] == name], int).T
-        assert len(true) == 4 and abs(counted - true).sum() <= 0.15 * true.sum()
-    assert Path("quickspot-demo/report.html").read_text(encoding="utf-8").count('class="counted"') > 60
