@@ -120,7 +120,7 @@ class Pipeline:
             elif self.is_live:  # the moment that it takes to connect
                 self.mark("stopped", self._stopped_at, now)
         if self._is_poor:
-            self.mark("unexplained", self._seen.start, self._seen.stop)
+            self.mark("unexplained", self._seen.start, now)  # the frame's length is only a guess
         self.frames += 1
         self._last_frame, self.seconds = now, max(now, self.seconds)
         self._judge_picture(now, observation.measure)
@@ -243,6 +243,8 @@ class Pipeline:
         self._motion.finish()
         faults = self._picture.finish()
         self._note_faults(Fault(fault.start, seen.stop, fault.word) for fault in faults)
+        if self._is_poor:
+            self.mark("unexplained", seen.start, seen.stop)
         for span in (seen, *self.pace.finish()):
             self.mark(span.kind, span.start, span.stop)
         self._seen, self._down_since, self._stopped_at = None, seen.stop, np.inf
