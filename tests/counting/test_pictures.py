@@ -9,7 +9,7 @@ import quickspot as qs
 from made_files import WhiteBoxFinder, write_clips, write_pictures
 from made_tracks import rightward, store_of, tracks_of
 from quickspot.cli import main
-from quickspot.outputs.blurring import Blur
+from quickspot.outputs.blurring import Blur, blurred
 from quickspot.outputs.lettering import Lettering
 from toy_traffic import Watched, traffic
 
@@ -88,6 +88,17 @@ def test_a_place_stays_blurred_for_a_moment():
     blur, boxes = Blur(), np.array([[-10.0, 10, 40, 60]])
     grains = [grain(blur(NOISE, boxes[: at == 0], at / 10)[10:60, :40]) for at in range(8)]
     assert max(grains[:5]) < 5 and grains[7] == grain(NOISE[10:60, :40])
+
+
+@pytest.mark.parametrize("shape", [(97, 131, 3), (97, 131), (1, 1, 3)])
+def test_boxes_of_every_size_and_place_are_blurred_and_nothing_else(shape):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    boxes = np.array([[10.0, 10, 30, 30], [100, 50, 140, 110], [-90, -90, -50, -50], [400, 5, 420, 9]])
+    result, is_inside = blurred(image, boxes), np.zeros(shape[:2], bool)
+    is_inside[7:33, 7:33] = is_inside[41:, 94:] = True
+    assert (result[~is_inside] == image[~is_inside]).all()
+    assert all(part.std() < 15 for part in (result[7:33, 7:33], result[41:, 94:]) if part.size)
+    assert blurred(image, np.array([[-1e6, -1e6, 1e6, 1e6]])).reshape(-1, *shape[2:]).std(0).max() < 1
 
 
 def test_a_preview_of_a_tree_shows_the_camera_that_is_named():

@@ -3,6 +3,7 @@
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.boxes import Boxes, around, centres, sizes
 from ..base.images import Image
@@ -10,7 +11,7 @@ from ..base.opencv import cv2
 
 # Detections down to this share of the least confidence are blurred too.
 WEAK_SHARE = 0.06
-# A box is grown by this factor, and keeps so many cells along its longer side: less than one for a face.
+# A box is grown by this factor, and keeps at most so many cells along its longer side: under one a face.
 MARGIN, CELLS = 1.3, 6
 # A scene keeps so many cells along its longer side.
 SCENE_CELLS = 100
@@ -21,13 +22,27 @@ HOLD_SECONDS = 0.5
 def blurred(image: Image, boxes: Boxes) -> Image:
     """A copy of `image` in which the (N, 4) `boxes` show only a few smooth patches of colour."""
     canvas, grown = image.copy(), around(centres(boxes), MARGIN * sizes(boxes))
+    corners = np.hstack([np.floor(grown[:, :2]), np.ceil(grown[:, 2:])])
+    corners = corners.clip(0, image.shape[1::-1] * 2).astype(int)
+    is_in_view = (corners[:, 2:] > corners[:, :2]).all(1)
+    # A crowd has hundreds of boxes, so those of about one size share a level of the image's pyramid.
+    cells = (sizes(grown[is_in_view]).max(1) / CELLS).clip(2, max(2, *image.shape[:2]))
+    corners, levels, small = corners[is_in_view], np.ceil(np.log2(cells)).astype(int), image
     # The largest last, or a small box would put some detail back into it.
-    grown = grown[np.argsort(sizes(grown).max(1))]
-    corners = np.hstack([np.floor(grown[:, :2]), np.ceil(grown[:, 2:])]).clip(0).astype(int)
-    for (x1, y1, x2, y2), side in zip(corners.tolist(), sizes(grown).max(1).tolist(), strict=True):
-        if (part := image[y1:y2, x1:x2]).size:
-            canvas[y1:y2, x1:x2] = coarsened(part, side / CELLS)
+    for level in range(1, levels.max(initial=0) + 1):
+        small = np.asarray(cv2.resize(small, [(side + 1) // 2 for side in small.shape[1::-1]]), np.uint8)
+        if len(own := corners[levels == level]):
+            _paste_enlarged(canvas, small, 2**level, own)
     return canvas
+
+
+def _paste_enlarged(canvas: Image, small: Image, cell: int, corners: NDArray[np.int64]) -> None:
+    """Fills each box from `small`, of which a pixel covers `cell` of the canvas's each way."""
+    (left, top), (right, bottom) = corners[:, :2].min(0) // cell, -(-corners[:, 2:].max(0) // cell)
+    smooth = cv2.resize(small[top:bottom, left:right], None, fx=cell, fy=cell)
+    window = canvas[cell * top :, cell * left :]
+    for x1, y1, x2, y2 in (corners - cell * np.array([left, top] * 2)).tolist():
+        window[y1:y2, x1:x2] = smooth[y1:y2, x1:x2]
 
 
 def blurred_scene(image: Image) -> Image:
