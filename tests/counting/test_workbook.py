@@ -10,7 +10,7 @@ import pytest
 import quickspot as qs
 from made_tracks import NOON, rightward, store_of, tracks_of
 from quickspot.counting import sheet, workbook
-from quickspot.counting.summary import Flows
+from quickspot.counting.summary import Flows, peak_hour_text
 
 LINES = {"west": (150, 0, 150, 200), "east": (250, 0, 250, 200)}
 ZONE = {"box": (150, 50, 250, 50, 250, 150, 150, 150)}
@@ -72,6 +72,15 @@ def test_the_peak_hour(quarters, every, expected):
     [tally] = qs.count(survey(quarters, start=None), lines=LINES, every=every).tallies
     peak = Flows.of_turns(tally).peak_hour
     assert (peak and (peak.start / timedelta(minutes=1), peak.count, peak.coverage)) == expected
+
+
+@pytest.mark.parametrize(("seen", "is_named"), [(5, False), (9, True)])
+def test_a_busier_hour_with_missing_video_is_named_beside_the_peak(seen, is_named):
+    store = survey([5, 5, 5, 5, 0, 0, 0, 0, None, None, seen, seen], start=None)
+    [tally] = qs.count(store, lines=LINES).tallies
+    text = peak_hour_text(Flows.of_turns(tally))
+    assert text.startswith("Peak hour: 00:00:00 to 01:00:00, 20 of")
+    assert text.endswith("The hour from 02:00:00 was busier, but only 50% of it has video.") == is_named
 
 
 @pytest.mark.parametrize("name", ["=1+1", "{=A1}", "007", "http://a.example", "<r><t>x</t></r>", "a;=b & 東"])

@@ -16,12 +16,16 @@ from .times import time_text
 HOUR = 3600
 # Of more classes than this, as a network has, those that were never counted are left out.
 MAX_EMPTY_CLASSES = 8
+# An hour rivals the peak if this much of it was seen, and was so many times as busy.
+MIN_RIVAL_COVERAGE, RIVAL_MARGIN = 0.25, 1.1
 
 
 @dataclass(frozen=True)
 class PeakHour:
     """The `intervals` of the busiest hour, its `count` and the share of it that had usable video. Its
-    `factor` is the count over four times that of its busiest quarter, if intervals are quarters."""
+    `factor` is the count over four times that of its busiest quarter, if intervals are quarters. Where
+    video is missing, another hour may have been busier while it was seen: that is the `rival`, as its start
+    and its coverage."""
 
     intervals: slice
     start: Time
@@ -29,6 +33,7 @@ class PeakHour:
     count: int
     coverage: float
     factor: float | None
+    rival: tuple[Time, float] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +91,11 @@ class Flows:
         intervals, count = slice(int(firsts[best]), int(ends[best])), int(counts[best])
         start, stop = clock.times(starts[best] + np.array([0, HOUR]))
         factor = count / (4 * int(totals[intervals].max())) if clock.every == QUARTER else None
-        return PeakHour(intervals, start, stop, count, float(shares[best]), factor)
+        rates = np.where(shares >= MIN_RIVAL_COVERAGE, counts / np.maximum(shares, MIN_RIVAL_COVERAGE), 0)
+        rival, other = None, int(rates.argmax())
+        if rates[other] > RIVAL_MARGIN * count / max(shares[best], 1e-3):
+            rival = clock.times(starts[[other]])[0], float(shares[other])
+        return PeakHour(intervals, start, stop, count, float(shares[best]), factor, rival)
 
 
 def peak_hour_text(flows: Flows) -> str:
@@ -94,7 +103,11 @@ def peak_hour_text(flows: Flows) -> str:
     if peak := flows.peak_hour:
         factor = f", peak hour factor {peak.factor:.2f}" if peak.factor else ""
         when = f"{time_text(peak.start)} to {time_text(peak.stop)}"
-        return f"Peak hour: {when}, {peak.count:,} of all classes, coverage {peak.coverage:.1%}{factor}."
+        text = f"Peak hour: {when}, {peak.count:,} of all classes, coverage {peak.coverage:.1%}{factor}."
+        if peak.rival:
+            start, share = peak.rival
+            text += f" The hour from {time_text(start)} was busier, but only {share:.0%} of it has video."
+        return text
     if HOUR % flows.tally.clock.every:
         return "No peak hour: the intervals do not divide an hour."
     cause = "the video is shorter than an hour" if flows.counts.any() else "nothing was counted"
