@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from ..base.atomic import replacing
 from ..base.paths import PathLike, suffix_of
@@ -92,17 +94,27 @@ def _name(name: str) -> str:
 
 
 def _numbers(values: Iterable[float | None]) -> list[str]:
-    return ["" if value is None else repr(value).removesuffix(".0") for value in values]
+    return f"{_listed(values)},".replace(".0,", ",").replace("null", "").split(",")[:-1]
 
 
 def _moments(times: Iterable[Time]) -> list[str]:
     """Rounded down, so that each is in the interval that counts it."""
+    times = list(times)
+    if set(map(type, times)) == {datetime}:
+        return [text[1:20] for text in _listed(times).replace("T", " ").split(",")]
     return [
-        time_text(timedelta(time.days, time.seconds))
-        if isinstance(time, timedelta)
-        else time.isoformat(" ")[:19]
-        for time in times
+        _length(time.days, time.seconds) if isinstance(time, timedelta) else time_text(time) for time in times
     ]
+
+
+def _listed(values: Iterable[object]) -> str:
+    """As in a JSON array, without the brackets. That is several times quicker than a call for each."""
+    return msgspec.json.encode(list(values))[1:-1].decode()
+
+
+@lru_cache(1024)
+def _length(days: int, seconds: int) -> str:
+    return time_text(timedelta(days, seconds))
 
 
 # How each column that is not of numbers becomes cells.

@@ -1,5 +1,6 @@
 """JSON objects with fields of a stated kind: one by one, or a long list of them as columns."""
 
+from codecs import BOM_UTF8
 from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
@@ -10,7 +11,8 @@ import msgspec
 import numpy as np
 
 from ..base.boxes import Boxes
-from ..base.text import read_json, read_text, to_number
+from ..base.paths import within_limit
+from ..base.text import MAX_BYTES, read_json, to_number
 from .columns import Coded, Flags, Indices, Numbers, are_whole, coded, corners_of, first_of
 
 Record = dict[str, Any]
@@ -94,11 +96,12 @@ class BoxRecords:
 
     def __init__(self, path: Path, what: str) -> None:
         self._path, self._what = path, what
+        self._last_column: tuple[str, list[Any]] = "", []
         try:
-            content = msgspec.json.decode(read_text(path), type=list[_Box] | _Document)
+            content = msgspec.json.decode(_without_mark(path), type=list[_Box] | _Document)
             self._rows: list[_Box] = content if isinstance(content, list) else content.annotations
             self.document = {} if isinstance(content, list) else msgspec.structs.asdict(content)
-        except (msgspec.DecodeError, RecursionError):
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             # Python writes NaN and lone surrogates, which only its own parser reads. It words errors too.
             self.document, rows = self._as_dicts()
             keys = dict(zip(_Box.__struct_encode_fields__, _Box.__struct_fields__, strict=True))
@@ -106,10 +109,19 @@ class BoxRecords:
 
     def column(self, key: str) -> list[Any]:
         """Each row's value as written, or None where it has none."""
-        return list(map(attrgetter(key), self._rows))
+        if self._last_column[0] != key:  # one is often asked about, and then read
+            self._last_column = key, list(map(attrgetter(key), self._rows))
+        return self._last_column[1]
 
     def all_have(self, key: str) -> bool:
-        return None not in map(attrgetter(key), self._rows)
+        return None not in self.column(key)
+
+    def texts(self, key: str) -> Coded[str]:
+        column = self.column(key)
+        with suppress(TypeError):  # a list cannot be hashed
+            if set(map(type, (written := coded(column)).values)) == {str}:
+                return written
+        return coded(list(map(str, column)))
 
     def boxes(self, among: Flags | bool = True) -> Boxes:
         """Corners, shaped (N, 4). Only the rows `among` must be valid."""
@@ -160,6 +172,10 @@ class BoxRecords:
     def _refuse(self, is_faulty: Flags, key: str, wanted: str) -> None:
         if (row := first_of(is_faulty)) is not None:
             raise bad_field(self._path, self._as_dicts()[1][row], key, wanted)
+
+
+def _without_mark(path: Path) -> bytes:
+    return within_limit(path, MAX_BYTES).read_bytes().removeprefix(BOM_UTF8)
 
 
 def _floats(values: list[Any]) -> Numbers:

@@ -87,9 +87,9 @@ def _read_coco(path: Path) -> Results:
     rows = BoxRecords(path, "COCO results, which are a list")
     xyxy, score = rows.boxes(), rows.numbers("score")
     confidence = _as_confidence(rows.numbers("confidence") if rows.all_have("confidence") else score)
-    classes = coded([*map(str, rows.column("class_"))]) if rows.all_have("class_") else None
-    if rows.all_have("source") and rows.all_have("frame"):  # quickspot's own, whose ids only count the images
-        sources = coded([*map(str, rows.column("source"))])
+    classes = rows.texts("class_") if rows.all_have("class_") else None
+    sources = rows.texts("source") if rows.all_have("source") else None
+    if sources and rows.all_have("frame"):  # quickspot's own, whose ids only count the images
         return Results(xyxy, score, confidence, sources, rows.frames(), classes=classes)
     category_ids = rows.ids("category_id") if rows.all_have("category_id") else None
     return Results(
