@@ -6,27 +6,34 @@ Each imports only what it needs, as a user's script would.
 import sys
 
 
-def decode(*sources: str) -> None:
+def decode_photos(*paths: str) -> None:
     import cv2
 
-    for source in sources:
-        if source.endswith(".jpg"):
-            cv2.imread(source)
-            continue
-        video = cv2.VideoCapture(source)
-        while video.read()[0]:
-            pass
+    for path in paths:
+        cv2.imread(path)
 
 
-def transcode(source: str, output: str) -> None:
-    import cv2
+def decode_video(*paths: str) -> None:
+    import av
 
-    video = cv2.VideoCapture(source)
-    size = int(video.get(cv2.CAP_PROP_FRAME_WIDTH)), int(video.get(cv2.CAP_PROP_FRAME_HEIGHT))
-    writer = cv2.VideoWriter(output, cv2.VideoWriter.fourcc(*"mp4v"), 25, size)
-    while (frame := video.read()[1]) is not None:
-        writer.write(frame)
-    writer.release()
+    for path in paths:
+        with av.open(path) as file:
+            for _ in file.decode(video=0):
+                pass
+
+
+def transcode(source: str, output: str, frames: int, step: int) -> None:
+    """By way of BGR, which drawing needs, and with the settings of quickspot's own videos."""
+    from itertools import islice
+
+    import av
+
+    with av.open(source) as given, av.open(output, "w") as file:
+        stream = file.add_stream("libx264", 25, {"preset": "veryfast", "crf": "20"})
+        stream.width, stream.height = given.streams.video[0].width, given.streams.video[0].height
+        for frame in islice(given.decode(video=0), 0, frames, step):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame.to_ndarray(format="bgr24"), "bgr24")))
+        file.mux(stream.encode())
 
 
 def hotcoco_ap(truth_file: str, results_file: str) -> float:

@@ -41,13 +41,14 @@ def made_up_paths(random: np.random.Generator) -> Tracks:
     return compact(Tracks(np.arange(PATHS) + 1, classes, starts, *points))
 
 
-def write_week(path: Path) -> None:
+def write_week(path: Path, share: float = 1) -> None:
+    """Or only its first `share`."""
     random, rounds = np.random.default_rng(0), TRACKS // PATHS
     paths, info = made_up_paths(random), RecordingInfo("junction", CLASSES, 1777845600.0, "UTC", (1920, 1080))
     with Store(path, writable=True) as store, store.transaction():
         store.put_recording(info)
-        store.put_spans(info.name, [Span(0, WEEK, SEEN)])
-        for number in range(rounds):
+        store.put_spans(info.name, [Span(0, share * WEEK, SEEN)])
+        for number in range(round(share * rounds)):
             starts = (number + np.sort(random.random(PATHS))) * (WEEK - 20) / rounds
             shifted = replace(
                 paths, ids=paths.ids + number * PATHS, seconds=paths.seconds + starts[paths.owner]

@@ -6,6 +6,6 @@ from .case import CASES
 
 __all__ = ["CASES"]
 
-# Training comes before detecting, which uses its models.
-for name in ("kernels", "training", "detecting", "files", "reports", "commands", "fixed_cameras"):
+# Training and adapting come before the cases that use their models.
+for name in ("kernels", "training", "commands", "fixed_cameras", "detecting", "stores", "files", "reports"):
     import_module(f".{name}", __name__)

@@ -3,21 +3,25 @@
 import json
 import shutil
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+import peers
 import quickspot as qs
 import skimage.data
-from common import opencv_hog, timing_frames
+from common import opencv_hog, run_python, timing_frames
 from quickspot.base.images import Image
 from quickspot.model.settings import METHODS
 
-from .case import Rival
+from .case import ACF_GOAL, DECODING_GOAL, Rival, Workload, command
+from .clips import HD_CROWD, HD_STREET, Clip
 
 H_PIXELS = 640 * 480
+# A folder of clips lasts so many seconds.
+FOLDER_SECONDS = 40
 
 
 class Picture(NamedTuple):
@@ -33,23 +37,13 @@ class Picture(NamedTuple):
     def frames_of_h(self) -> float:
         return self.width * self.height / H_PIXELS
 
+    @property
+    def workload(self) -> Workload:
+        return Workload("1,000 images", 1000)
+
 
 SMALL, MEDIUM, LARGE = Picture(320, 240, False), Picture(1280, 720), Picture(3840, 2160)
-LARGE_GREY, EMPTY = LARGE._replace(colour=False), MEDIUM._replace(crowded=False)
-
-
-class Clip(NamedTuple):
-    picture: Picture
-    length: int
-    scene: str = "stadtmitte/img1"
-
-    def __str__(self) -> str:
-        return f"{self.length} frames of {self.picture}"
-
-
-SHORT_CLIP, LARGE_CLIP = Clip(Picture(320, 240), 170), Clip(Picture(1920, 1080), 40)
-TRAFFIC = Clip(Picture(1280, 720), 300, "highway/video.mp4")
-SMALL_TRAFFIC = TRAFFIC._replace(picture=Picture(480, 360))
+VGA_COLOUR, FULL_HD, EMPTY = Picture(640, 480), Picture(1920, 1080), MEDIUM._replace(crowded=False)
 
 
 class Photos(NamedTuple):
@@ -86,12 +80,12 @@ class Inputs:
             mark.touch()
         return path
 
-    def in_h(self, name: str, times: float) -> Rival:
-        return Rival(f"{name} ({times:.3g} H)", lambda: self._hog(self._timing_frame), times)
+    def in_h(self, name: str, times: float, goal: float | None = None) -> Rival:
+        return Rival(f"{name} ({times:.3g} H)", lambda: self._hog(self._timing_frame), times, goal)
 
     def acf(self, picture: Picture, min_height: float, frames: int = 1) -> Rival:
         """Dollár's detector takes H/5 for people from 100 px, and enlarges the frame for smaller ones."""
-        return self.in_h("ACF", frames * picture.frames_of_h * (100 / min_height) ** 2 / 5)
+        return self.in_h("ACF", frames * picture.frames_of_h * (100 / min_height) ** 2 / 5, ACF_GOAL)
 
     def picture(self, picture: Picture, step: int = 0) -> Image:
         """A crowd, or a launch pad without people, side by side with its mirror images."""
@@ -107,15 +101,20 @@ class Inputs:
         return self.made(f"{picture}.jpg", lambda path: cv2.imwrite(str(path), self.picture(picture)))
 
     def clip(self, clip: Clip) -> Path:
-        """A fixed camera's view, of a crowd by default, stretched to size."""
+        return self.made(f"{clip}.mp4", partial(clip.write, self.data))
 
-        def write(path: Path) -> None:
-            writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 25, clip.picture[:2])
-            for frame in qs.read_frames(self.data / clip.scene, slice(clip.length)):
-                writer.write(cv2.resize(frame.image, clip.picture[:2]))
-            writer.release()
+    def copies(self, clip: Clip) -> list[Path]:
+        """A recorder's folder, in which each clip is named by its time."""
 
-        return self.made(f"{clip}.mp4", write)
+        def write(folder: Path) -> None:
+            folder.mkdir(exist_ok=True)
+            for second in range(0, FOLDER_SECONDS, clip.seconds):
+                shutil.copy(self.clip(clip), folder / f"20260504_0800{second:02}.mp4")
+
+        return sorted(self.made(str(clip), write).iterdir())
+
+    def decoding(self, clip: Clip) -> Rival:
+        return Rival("decoding", partial(peers.decode_video, str(self.clip(clip))), goal=DECODING_GOAL)
 
     def photos(self, photos: Photos) -> Path:
         """COCO labels, with masks/ beside them."""
@@ -146,9 +145,17 @@ class Inputs:
         self._trained[method, photos] = qs.train(self.dataset(photos), METHODS[method]())
         return self._trained[method, photos]
 
-    def model(self, method: str) -> Path:
-        key = method, FEW_PHOTOS
-        return self.made(f"{method}.qs", lambda path: (self._trained.get(key) or self.train(*key)).save(path))
+    def model(self, method: str) -> qs.Detector:
+        return self._trained.get((method, FEW_PHOTOS)) or self.train(method, FEW_PHOTOS)
+
+    def adapting(self, clip: Clip) -> list[str]:
+        """The command that makes the `adapted` model, from the street's folder or the crowd's clip."""
+        source = self.clip(clip) if clip == HD_CROWD else self.copies(clip)[0].parent
+        return command("adapt", clip.model, source, "-o", self.folder / f"{clip}.qs")
 
     def adapted(self, clip: Clip) -> Path:
-        return self.made(f"{clip}.qs", lambda path: qs.adapt(qs.load("person"), self.clip(clip)).save(path))
+        """One model serves a camera at every size."""
+        clip = HD_CROWD if clip.scene == HD_CROWD.scene else HD_STREET
+        if not (path := self.folder / f"{clip}.qs").exists():
+            run_python(self.adapting(clip))
+        return path

@@ -12,11 +12,11 @@ from quickspot import features, keypoints
 from quickspot.base.images import Image, grey_of
 from skimage.feature import local_binary_pattern
 
-from .case import Contest, Rival, case
-from .inputs import EMPTY, LARGE, LARGE_GREY, MEDIUM, SMALL, Inputs, Picture
+from .case import Contest, Rival, Workload, case
+from .inputs import LARGE, MEDIUM, Inputs, Picture
 
 VGA = Picture(640, 480, False)
-PICTURES = (SMALL, VGA, MEDIUM, LARGE_GREY, LARGE)
+PICTURES = (VGA, LARGE)
 
 
 class Batch(NamedTuple):
@@ -26,6 +26,10 @@ class Batch(NamedTuple):
     def __str__(self) -> str:
         return f"{self.count:,} boxes in {self.picture}"
 
+    @property
+    def workload(self) -> Workload:
+        return self.picture.workload
+
     def regions(self, least: int = 8, most: int = 128) -> NDArray[np.int64]:
         random = np.random.default_rng(0)
         sizes = random.integers(least, most + 1, (self.count, 2))
@@ -33,7 +37,7 @@ class Batch(NamedTuple):
         return np.hstack([corners, corners + sizes])
 
 
-BATCHES = (Batch(20, SMALL), Batch(20, LARGE), Batch(20_000, VGA), Batch(20_000, LARGE))
+BATCHES = (Batch(20_000, VGA),)
 
 
 def memory_floor(image: NDArray[Any], *outputs: NDArray[Any]) -> Rival:
@@ -60,10 +64,6 @@ def looked_up(table: NDArray[Any], x1: Any, y1: Any, x2: Any, y2: Any) -> NDArra
 
 
 def opencv_sums(image: Image, regions: NDArray[np.int64], halves: bool) -> object:
-    """From integral images or, for a few regions, straight from their pixels."""
-    if len(regions) < 100:
-        parts = (grey_of(image[y1:y2, x1:x2]) for x1, y1, x2, y2 in regions.tolist())
-        return [(cv2.meanStdDev(part), halves and cv2.mean(part[:, : part.shape[1] // 2])) for part in parts]
     (sums, squares), (x1, y1, x2, y2) = cv2.integral2(grey_of(image)), regions.T
     left = halves and looked_up(sums, x1, y1, (x1 + x2) // 2, y2)
     return looked_up(sums, *regions.T), looked_up(squares, *regions.T), left
@@ -96,20 +96,18 @@ def lbp(points: int, radius: int, inputs: Inputs, picture: Picture) -> Contest:
     return Contest(ours, skimage_lbp(image, points, radius))
 
 
-case("features.lbp (8, 1)", (SMALL, VGA, LARGE))(partial(lbp, 8, 1))
-case("features.lbp (16, 2)", (VGA, LARGE))(partial(lbp, 16, 2))
+case("features.lbp (8, 1)", PICTURES)(partial(lbp, 8, 1))
+case("features.lbp (16, 2)", (VGA,))(partial(lbp, 16, 2))
 
 
 @case("features.lbp_histogram", BATCHES)
 def lbp_histogram(inputs: Inputs, batch: Batch) -> Contest:
     image, regions = inputs.picture(batch.picture), batch.regions()
-    label = partial(features.lbp, mapping="uniform")
 
     def count() -> object:
-        is_few = len(regions) < 100
-        whole = image if is_few else label(image)
+        whole = features.lbp(image, mapping="uniform")
         parts = (whole[y1:y2, x1:x2] for x1, y1, x2, y2 in regions.tolist())
-        return [cv2.calcHist([label(part) if is_few else part], [0], None, [59], [0, 59]) for part in parts]
+        return [cv2.calcHist([part], [0], None, [59], [0, 59]) for part in parts]
 
     peer = Rival("features.lbp and cv2.calcHist", count)
     return Contest(partial(features.lbp_histogram, image, regions, mapping="uniform"), peer)
@@ -131,7 +129,7 @@ def numpy_covariances(image: Image, regions: NDArray[np.int64]) -> NDArray[Any]:
     return np.asarray(mean[:, None] + np.concatenate([np.zeros_like(spread[:, :1]), spread, -spread], axis=1))
 
 
-@case("features.covariance", (*BATCHES[::2], Batch(20_000, MEDIUM)))
+@case("features.covariance", BATCHES)
 def covariance(inputs: Inputs, batch: Batch) -> Contest:
     given = inputs.picture(batch.picture), batch.regions()
     np.testing.assert_allclose(features.covariance(*given), numpy_covariances(*given), atol=1e-2)
@@ -142,14 +140,14 @@ def opencv_descriptor(width: int, height: int) -> "cv2.HOGDescriptor":
     return cv2.HOGDescriptor((width, height), (16, 16), (8, 8), (8, 8), 9, 1, -1, 0, 0.2, True)
 
 
-@case("features.hog", (SMALL, VGA, MEDIUM, LARGE))
+@case("features.hog", PICTURES)
 def hog(inputs: Inputs, picture: Picture) -> Contest:
     image = inputs.picture(picture)
     peer = Rival("cv2.HOGDescriptor", partial(opencv_descriptor(*picture[:2]).compute, image))
     return Contest(partial(features.hog, image), peer)
 
 
-@case("features.hog", (Batch(20, SMALL), Batch(2000, VGA), Batch(2000, LARGE)))
+@case("features.hog", (Batch(2000, VGA),))
 def hog_of_boxes(inputs: Inputs, batch: Batch) -> Contest:
     image, regions = inputs.picture(batch.picture), batch.regions(64, 64)
     compute = partial(opencv_descriptor(64, 64).compute, image, locations=regions[:, :2].tolist())
@@ -163,7 +161,7 @@ def of_flow(describe: Callable[..., object], fields: int, inputs: Inputs, pictur
 
 
 for name, fields in (("hog_of_field", 1), ("mbh", 2), ("imh", 2)):
-    case(f"features.{name}", (SMALL, LARGE))(partial(of_flow, getattr(features, name), fields))
+    case(f"features.{name}", (MEDIUM,))(partial(of_flow, getattr(features, name), fields))
 
 
 def blobs(find: Callable[[Image], object], inputs: Inputs, picture: Picture) -> Contest:
@@ -172,11 +170,10 @@ def blobs(find: Callable[[Image], object], inputs: Inputs, picture: Picture) -> 
 
 
 for name in ("dog", "harris_laplace", "hessian_laplace"):
-    case(f"keypoints.{name}", (SMALL, MEDIUM))(partial(blobs, getattr(keypoints, name)))
-case("keypoints.dog", (EMPTY, LARGE_GREY))(partial(blobs, keypoints.dog))
+    case(f"keypoints.{name}", (VGA,))(partial(blobs, getattr(keypoints, name)))
 
 
-@case("keypoints.harris", (SMALL, MEDIUM, LARGE))
+@case("keypoints.harris", PICTURES)
 def harris(inputs: Inputs, picture: Picture) -> Contest:
     image = inputs.picture(picture)
 
@@ -186,7 +183,7 @@ def harris(inputs: Inputs, picture: Picture) -> Contest:
     return Contest(partial(keypoints.harris, image), Rival("cv2.goodFeaturesToTrack", corners))
 
 
-@case("keypoints.ScaleSpace and describe", keypoints.DESCRIPTORS)
+@case("keypoints.ScaleSpace and describe", keypoints.DESCRIPTORS, VGA.workload)
 def describe(inputs: Inputs, descriptor: str) -> Contest:
     image = inputs.picture(VGA)
     points = keypoints.dog(image)
@@ -197,7 +194,7 @@ def describe(inputs: Inputs, descriptor: str) -> Contest:
     return Contest(lambda: keypoints.ScaleSpace(image).describe(points, descriptor), peer)
 
 
-@case("keypoints.chamfer_distances", (20, 1000))
+@case("keypoints.chamfer_distances", (1000,), VGA.workload)
 def chamfer_distances(_: Inputs, count: int) -> Contest:
     first, second = np.random.default_rng(0).random((2, count, 1250), np.float32)
     floor = Rival("the matrix product", lambda: first @ second.T)
@@ -211,11 +208,11 @@ def flow(method: str, inputs: Inputs, picture: Picture) -> Contest:
         return Contest(ours, inputs.in_h("OpenCV's dual TV-L1", 55 * picture.frames_of_h))
     if method == "dis":
         own = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        own.setFinestScale(1 if picture == SMALL else 3)  # as optical_flow chooses
+        own.setFinestScale(3)  # as optical_flow chooses
     else:
         own = cv2.FarnebackOpticalFlow.create(numLevels=4, winSize=11, numIters=3)
     return Contest(ours, floor=Rival("OpenCV's call", lambda: own.calc(*map(grey_of, pair), None)))
 
 
-for method, large in (("dis", LARGE), ("farneback", MEDIUM), ("huber_l1", MEDIUM)):
-    case(f"optical_flow {method}", (SMALL, large))(partial(flow, method))
+for method, picture in (("dis", LARGE), ("farneback", VGA), ("huber_l1", VGA)):
+    case(f"optical_flow {method}", (picture,))(partial(flow, method))

@@ -4,15 +4,27 @@ import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
+import msgspec
 import numpy as np
 
 from .inputs import Inputs
 
-WIDTH, HEIGHT, BOXES_EACH, DETECTIONS_A_BOX = 640, 480, 10, 5
+WIDTH, HEIGHT, BOXES_EACH = 640, 480, 10
 # For each image, its boxes as x, y, width and height.
 Boxes = list[list[list[float]]]
+
+
+class Misses(NamedTuple):
+    """So many near misses of `each` of so many labelled `boxes`."""
+
+    boxes: int
+    each: int
+
+
+MILLION, TENTH_OF_A_MILLION = Misses(20_000, 50), Misses(20_000, 5)
 
 
 def _boxes(count: int) -> Boxes:
@@ -80,39 +92,70 @@ def _labelme(boxes: Boxes) -> dict[str, str]:
     return {f"{image}.json": document(image, own) for image, own in enumerate(boxes, 1)}
 
 
-def _mot(boxes: Boxes) -> dict[str, str]:
-    rows = (f"{image},1,{x + 1:.1f},{y + 1:.1f},{w},{h},1,1,1\n" for image, (x, y, w, h) in _numbered(boxes))
-    return {"gt.txt": "".join(rows)}
+def _cvat(boxes: Boxes) -> dict[str, str]:
+    def image(number: int, own: list[list[float]]) -> str:
+        shapes = "".join(
+            f'<box label="thing" occluded="0" xtl="{x}" ytl="{y}" xbr="{x + w:.1f}" ybr="{y + h:.1f}"/>\n'
+            for x, y, w, h in own
+        )
+        return (
+            f'<image id="{number - 1}" name="{number}.jpg" width="{WIDTH}" height="{HEIGHT}">{shapes}</image>'
+        )
+
+    images = "".join(image(number, own) for number, own in enumerate(boxes, 1))
+    return {"gt.xml": f"<annotations><version>1.1</version>{images}</annotations>"}
 
 
-def _cvml(boxes: Boxes) -> dict[str, str]:
-    def objects(own: list[list[float]]) -> str:
-        return "".join(f'<object><box xc="{x}" yc="{y}" w="{w}" h="{h}"/></object>' for x, y, w, h in own)
+def _label_studio(boxes: Boxes) -> dict[str, str]:
+    def result(box: list[float]) -> dict[str, object]:
+        percents = (100 * np.divide(box, (WIDTH, HEIGHT) * 2)).tolist()
+        value = dict(zip(("x", "y", "width", "height"), percents, strict=True), rectanglelabels=["thing"])
+        return {"type": "rectanglelabels", "original_width": WIDTH, "original_height": HEIGHT, "value": value}
 
-    frames = (
-        f'<frame number="{frame}"><objectlist>{objects(own)}</objectlist></frame>\n'
-        for frame, own in enumerate(boxes)
-    )
-    return {"gt.xml": f"<dataset>{''.join(frames)}</dataset>"}
-
-
-def _idl(boxes: Boxes) -> dict[str, str]:
-    def listed(own: list[list[float]]) -> str:
-        return ", ".join(f"({x:.0f}, {y:.0f}, {x + w:.0f}, {y + h:.0f})" for x, y, w, h in own)
-
-    return {"gt.idl": "".join(f'"{image}.jpg": {listed(own)};\n' for image, own in enumerate(boxes, 1))}
-
-
-def _info(boxes: Boxes) -> dict[str, str]:
-    rows = (
-        f"{image}.jpg {len(own)} {' '.join(f'{value:.0f}' for box in own for value in box)}\n"
+    tasks = [
+        {"id": image, "data": {"image": f"{image}.jpg"}, "annotations": [{"result": list(map(result, own))}]}
         for image, own in enumerate(boxes, 1)
-    )
-    return {"gt.info": "".join(rows)}
+    ]
+    return {"gt.json": json.dumps(tasks)}
 
 
-WRITERS = {"COCO": _coco, "VOC": _voc, "YOLO": _yolo, "LabelMe": _labelme, "MOT": _mot, "CVML": _cvml}
-WRITERS |= {"IDL": _idl, "info": _info}
+def _via(boxes: Boxes) -> dict[str, str]:
+    def region(box: list[float]) -> dict[str, object]:
+        shape = dict(zip(("x", "y", "width", "height"), box, strict=True), name="rect")
+        return {"shape_attributes": shape, "region_attributes": {"class": "thing"}}
+
+    files = {
+        f"{image}.jpg-1": {"filename": f"{image}.jpg", "size": -1, "regions": list(map(region, own))}
+        for image, own in enumerate(boxes, 1)
+    }
+    return {"gt.json": json.dumps(files)}
+
+
+def _create_ml(boxes: Boxes) -> dict[str, str]:
+    def note(x: float, y: float, w: float, h: float) -> dict[str, object]:
+        return {"label": "thing", "coordinates": {"x": x + w / 2, "y": y + h / 2, "width": w, "height": h}}
+
+    images = [
+        {"image": f"{image}.jpg", "annotations": [note(*box) for box in own]}
+        for image, own in enumerate(boxes, 1)
+    ]
+    return {"gt.json": json.dumps(images)}
+
+
+def _table(boxes: Boxes) -> dict[str, str]:
+    rows = (f"{image}.jpg,thing,{x},{y},{w},{h}\n" for image, (x, y, w, h) in _numbered(boxes))
+    return {"gt.csv": "filename,class,x,y,width,height\n" + "".join(rows)}
+
+
+def _kitti(boxes: Boxes) -> dict[str, str]:
+    def row(x: float, y: float, w: float, h: float) -> str:
+        return f"thing 0 0 0 {x} {y} {x + w:.1f} {y + h:.1f} 0 0 0 0 0 0 0\n"
+
+    return {f"{image}.txt": "".join(row(*box) for box in own) for image, own in enumerate(boxes, 1)}
+
+
+WRITERS = {"COCO": _coco, "VOC": _voc, "YOLO": _yolo, "LabelMe": _labelme, "CVAT": _cvat, "VIA": _via}
+WRITERS |= {"Label Studio": _label_studio, "CreateML": _create_ml, "table": _table, "KITTI": _kitti}
 
 
 def annotations(inputs: Inputs, form: str, count: int) -> Path:
@@ -129,31 +172,24 @@ def annotations(inputs: Inputs, form: str, count: int) -> Path:
     return inputs.made(f"{count} boxes as {form}", write)
 
 
-def detections(inputs: Inputs, form: str, count: int) -> Path:
-    """Near misses of the `count` boxes: as "COCO" results, or in the "JSON", "CSV" or "MOT" of `detect`."""
-    suffix = {"CSV": ".csv", "MOT": ".txt"}.get(form, ".json")
-    return inputs.made(
-        f"detections of {count} boxes as {form}{suffix}", partial(_write_detections, form, count)
-    )
+def detections(inputs: Inputs, form: str, misses: Misses) -> Path:
+    """As "COCO" results, or in the "JSON" or "CSV" of `detect`."""
+    name = f"{misses.boxes * misses.each} detections as {form}{'.csv' if form == 'CSV' else '.json'}"
+    return inputs.made(name, partial(_write_detections, form, misses))
 
 
-def _write_detections(form: str, count: int, path: Path) -> None:
+def _write_detections(form: str, misses: Misses, path: Path) -> None:
     random = np.random.default_rng(1)
-    near = np.repeat(_boxes(count), DETECTIONS_A_BOX, axis=1)
+    near = np.repeat(_boxes(misses.boxes), misses.each, axis=1)
     near = (near + random.uniform(-14, 14, near.shape)).round(2)
-    # No two scores are equal, since scorers rank ties differently.
-    scores = (random.permutation(near.size // 4) / (near.size // 4)).tolist()
+    scores = random.random(near.size // 4).round(7).tolist()
     rows = [(image, box, score) for (image, box), score in zip(_numbered(near.tolist()), scores, strict=True)]
     if form == "CSV":
-        lines = (f"{n}.jpg,{n - 1},{x},{y},{x + w:.2f},{y + h:.2f},{s},{s}\n" for n, (x, y, w, h), s in rows)
-        path.write_text("source,frame,x1,y1,x2,y2,confidence,score\n" + "".join(lines))
-    elif form == "MOT":
-        lines = (f"{n},-1,{x + 1:.2f},{y + 1:.2f},{w},{h},{s},-1,-1,-1\n" for n, (x, y, w, h), s in rows)
-        path.write_text("".join(lines))
-    else:
-        records = [
-            {"image_id": n, "category_id": 1, "bbox": box, "score": s}
-            | ({"id": key, "confidence": s, "source": f"{n}.jpg", "frame": n - 1} if form == "JSON" else {})
-            for key, (n, box, s) in enumerate(rows, 1)
-        ]
-        path.write_text(json.dumps(records))
+        lines = (f"{n}.jpg,0,{x},{y},{x + w:.2f},{y + h:.2f},{s},{s},thing\n" for n, (x, y, w, h), s in rows)
+        path.write_text("source,frame,x1,y1,x2,y2,confidence,score,class\n" + "".join(lines))
+        return
+    records = [{"image_id": n, "category_id": 1, "bbox": box, "score": s} for n, box, s in rows]
+    for key, record in enumerate(records if form == "JSON" else (), 1):
+        record |= {"id": key, "confidence": record["score"], "source": f"{record['image_id']}.jpg"}
+        record |= {"frame": 0, "class": "thing"}
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(records), indent=0))

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import re
+import resource
 import signal
 import time
 from collections.abc import Iterator
@@ -16,11 +17,10 @@ import cv2
 import quickspot as qs
 from common import run_python
 
-from .case import Contest, Job
+from .case import FLOOR_GOAL, PEER_GOAL, Contest, Job
 
-PEER_SHARE, FLOOR_ALLOWANCE = 0.5, 1.5
 # A job that takes longer is timed once, and any other at least twice.
-LONG_SECONDS = 1.0
+LONG_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class Row:
     megabytes: float
     deaf_seconds: float | None
     rivals: dict[str, float]
-    gap: float
+    goal_seconds: float
 
 
 def measure(contest: Contest, cores: int, seconds: float) -> Row:
     """The sides take turns, and each one's best time counts."""
-    shares = {contest.peer: PEER_SHARE, contest.floor: FLOOR_ALLOWANCE}
+    shares = {contest.peer: PEER_GOAL, contest.floor: FLOOR_GOAL}
     rivals = [rival for rival in shares if rival]
     # Or each side would pay for looking through all that the other cases have imported and made.
     gc.freeze()
@@ -57,9 +57,9 @@ def measure(contest: Contest, cores: int, seconds: float) -> Row:
             if time.perf_counter() > end:
                 break
     times = {rival: rival.times * taken for rival, taken in zip(rivals, best[1:], strict=True)}
-    goal = max(shares[rival] * taken for rival, taken in times.items())
+    goal = max((rival.goal or shares[rival]) * taken for rival, taken in times.items())
     named = {rival.name: taken for rival, taken in times.items()}
-    return Row(cores, best[0], megabytes, deaf_seconds, named, best[0] / goal)
+    return Row(cores, best[0], megabytes, deaf_seconds, named, goal)
 
 
 def _seconds(job: Job, cores: int) -> float:
@@ -67,10 +67,15 @@ def _seconds(job: Job, cores: int) -> float:
     if isinstance(job, list):
         usage = run_python(job)
         return usage.cpu_seconds if cores == 1 else usage.seconds
-    clock = time.process_time if cores == 1 else time.perf_counter
+    clock = cpu_seconds if cores == 1 else time.perf_counter
     start = clock()
     job()
     return clock() - start
+
+
+def cpu_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _watched(job: Job, cores: int) -> tuple[float, float, float | None]:

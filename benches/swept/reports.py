@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from .case import Contest, Rival, case
 from .inputs import FEW_PHOTOS, Inputs
-from .label_files import annotations, detections
+from .label_files import TENTH_OF_A_MILLION, annotations, detections
 
 
 def plots_in(page: Path) -> str:
@@ -24,15 +24,9 @@ def page_contest(write: Callable[..., object], page: Path) -> Contest:
     return Contest(partial(write, report=page), floor=floor)
 
 
-@case("inspect person")
-def inspect(*_: object) -> Contest:
-    floor = Rival("loading", partial(qs.load, "person"))
-    return Contest(partial(qs.inspect, qs.load("person")), floor=floor)
-
-
-@case("inspect with a report", ("trees", "ism"))
+@case("inspect with a report", ("trees",))
 def inspection_page(inputs: Inputs, method: str) -> Contest:
-    return page_contest(partial(qs.inspect, qs.load(inputs.model(method))), inputs.output / "model.html")
+    return page_contest(partial(qs.inspect, inputs.model(method)), inputs.output / "model.html")
 
 
 @case("evaluate with a report")
@@ -41,10 +35,10 @@ def evaluation_page(inputs: Inputs, _: str) -> Contest:
     return page_contest(score, inputs.output / "errors.html")
 
 
-@case("plots of 100,000 detections", ("recall_precision", "miss_rate", "thresholds"))
+@case("plots of 100,000 detections", ("miss_rate",))
 def plots(inputs: Inputs, name: str) -> Contest:
-    dataset = qs.read_dataset(annotations(inputs, "COCO", 20_000))
-    curve = qs.evaluate(dataset, detections(inputs, "COCO", 20_000)).curve
+    dataset = qs.read_dataset(annotations(inputs, "COCO", TENTH_OF_A_MILLION.boxes))
+    curve = qs.evaluate(dataset, detections(inputs, "COCO", TENTH_OF_A_MILLION)).curve
 
     def plot() -> None:
         getattr(qs.plots, name)(curve, Figure().subplots()).figure.savefig(BytesIO(), format="png")
