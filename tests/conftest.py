@@ -1,6 +1,9 @@
 import os
 from pathlib import Path
 
+# Before NumPy loads. BLAS's threads spin while they wait, which starves the other workers.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 from hypothesis import HealthCheck, settings
 from quickspot import Selectors, Trees, _core, train

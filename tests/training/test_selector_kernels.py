@@ -46,7 +46,7 @@ def random_rule(random, vectors):
 @given(
     image=images(40, 80), random=generators, stride=st.sampled_from([(0.92, 1, 1), (0.8, 1, 2), (0.6, 2, 3)])
 )
-def test_the_scan_equals_the_reference(every_simd_level, source, shapes, image, random, stride):
+def test_the_scan_equals_the_reference(source, shapes, image, random, stride):
     reader, (overlap, *steps) = random_reader(random, (source, "luma")), stride
     flow = cv2.resize(random.normal(0, 3, (20, 20, 2)), image.shape[1::-1]).astype(np.float32)
     counts = random.integers(2, (8, 5))
@@ -71,20 +71,23 @@ def test_the_scan_equals_the_reference(every_simd_level, source, shapes, image, 
         random.uniform(-1, -0.3, 3).astype(np.float32),
     )
     weak_classifiers = WeakClassifiers(np.int32(rows), np.float32(parameters))
-    frame = _core.Frame(image, True, None, _core.Flow(flow))
     compiled = SelectorClassifier(reader, weak_classifiers, tallies, rejection_thresholds, overlap).compile()
-    boxes, scores = compiled.scan(frame, [(first.tolist(), *(spans + 1).tolist())])
 
     margins = np.array(margins)
     passes, expected = reference.scan(margins.reshape(3, 2, -1) > 0, tallies, rejection_thresholds)
     corners = np.tile(first[:2] + places * first[2], 2) + np.array([-2, -3.5, 2, 3.5]) * first[2]
-    found = dict(zip(map(tuple, boxes.tolist()), scores.tolist(), strict=True))
-    got = np.array([found.pop(tuple(box), np.nan) for box in corners.tolist()])
     # Single precision may tip a vote that is all but even.
     is_sure = (abs(margins) > 0.01 * margins.std(axis=1, keepdims=True) + 1e-5).all(axis=0)
     assume(is_sure.any())
-    np.testing.assert_allclose(got[is_sure], np.where(passes, expected, np.nan)[is_sure], atol=1e-6)
-    assert not found
+    # The reference is slow, so one serves every level. The best comes last, and stays set.
+    for level in reversed(_core.simd_levels()):
+        _core.set_simd_level(level)
+        frame = _core.Frame(image, True, None, _core.Flow(flow))
+        boxes, scores = compiled.scan(frame, [(first.tolist(), *(spans + 1).tolist())])
+        found = dict(zip(map(tuple, boxes.tolist()), scores.tolist(), strict=True))
+        got = np.array([found.pop(tuple(box), np.nan) for box in corners.tolist()])
+        np.testing.assert_allclose(got[is_sure], np.where(passes, expected, np.nan)[is_sure], atol=1e-6)
+        assert not found
 
 
 @settings(max_examples=5)
