@@ -249,6 +249,13 @@ def test_large_frames_are_shrunk_and_the_detector_is_not(clip, monkeypatch):
     assert qs.find_movers(clip, qs.Trees(min_height=20)).full_size is None
 
 
+def test_a_camera_s_selectors_keep_their_heights_when_adapted_on_shrunk_frames(clip, monkeypatch):
+    base = qs.train(footage(range(20)), qs.Selectors(fixed_camera=True, **QUICK_SELECTORS))
+    monkeypatch.setattr(reading, "MAX_PIXELS", 25_000)
+    adapted = qs.adapt(base, clip)
+    assert adapted.classes == ("flag",) and adapted.heights == pytest.approx(base.heights)
+
+
 def test_a_sheet_shows_each_box():
     dataset = footage(range(5))
     sheet = qs.sample_sheet(dataset)

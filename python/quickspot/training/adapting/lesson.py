@@ -43,7 +43,7 @@ class Lesson:
     def as_it_is(self, camera: Camera) -> Adaptation:
         """The adaptation that learns nothing but the camera."""
         if selectors_of(self.start):
-            return Adaptation(camera, retrained=self.start)
+            return Adaptation(camera, retrained=self.start.for_frames_of((camera.width, camera.height)))
         return Adaptation(camera, occlusion=None if self.start.camera else OCCLUSION)
 
     def context(self, footage: Dataset, camera: Camera) -> TrainingContext:
