@@ -153,6 +153,14 @@ def test_a_class_with_too_few_boxes_is_named_and_is_not_background():
     np.testing.assert_array_equal(kept.ignore, rare.boxes[:2])
 
 
+def test_a_class_that_cannot_be_learnt_is_named():
+    image = photo(np.random.default_rng(0), ["ring"] * 4, [0] * 4)
+    specks = np.tile([5, 5, 7, 13], (4, 1))
+    image = replace(image, boxes=np.vstack([image.boxes, specks]), class_id=np.repeat([0, 1], 4))
+    with pytest.raises(ValueError, match=r"cannot learn speck .* at least 4 px"):
+        qs.train(qs.Dataset([image] * 2, classes=("ring", "speck")))
+
+
 def test_a_wrong_label_is_named_and_not_learnt():
     dataset = photos(15, {"ring": 0.5, "cross": 0.5})
     first = dataset.images[0]

@@ -130,7 +130,13 @@ def _train(dataset: Dataset, settings: Settings, seed: int, progress: Progress |
     contexts = {}
     for class_ids, camera in zip(groups, cameras, strict=True):
         own = scenes.of_classes(class_ids)
-        objects = measure_objects(own, settings, any_size=dataset.patches)
+        try:
+            objects = measure_objects(own, settings, any_size=dataset.patches)
+        except ValueError as error:
+            if len(groups) == 1:
+                raise
+            names = ", ".join(available.classes[each] for each in class_ids)
+            raise ValueError(f"cannot learn {names} (--label picks the classes to learn): {error}") from None
         own = own.with_scan_boxes(objects.as_scanned) if settings.rotate else own
         contexts[class_ids] = TrainingContext(own, objects, random, report, notes, camera=camera)
     model, held_out = train_boosted(contexts, settings, parts)
