@@ -4,6 +4,7 @@ The cameras need mediamtx and ffmpeg, and the page Chromium. On Linux only.
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -87,7 +88,7 @@ def crossings_in_a_loop(video: Path, model: Path, line: list[float], folder: Pat
 
 def cameras(video: Path, model: Path, line: list[float], count: int, minutes: float, folder: Path) -> None:
     expected, length = crossings_in_a_loop(video, model, line, folder), probe(video).duration
-    server, urls = RtspServer(folder), []
+    server, urls, began = RtspServer(folder), [], time.time()
     try:
         server.start()
         for number in range(min(count, PUBLISHERS)):
@@ -109,13 +110,17 @@ def cameras(video: Path, model: Path, line: list[float], count: int, minutes: fl
                 )
             time.sleep(5)  # for the last crossings to be saved
     finally:
+        before = sum(os.times()[2:4])
         server.stop()
+    sending = (sum(os.times()[2:4]) - before) / (time.time() - began)
     times, memory = np.array(samples)[:, [0, 3]].T
     seconds, cpu, frames, _ = samples[-1] - samples[0]
     growth = 3600 * np.polyfit(times[len(times) // 3 :] - times[0], memory[len(times) // 3 :], 1)[0]
-    print(f"{count} cameras: {cpu / seconds:.2f} cores, {1000 * cpu / frames:.2f} ms a frame")
+    received = count * FPS * seconds
+    print(f"{count} cameras: {cpu / seconds:.2f} cores, {1000 * cpu / received:.2f} ms for each frame sent")
+    print(f"detected in {frames / received:.0%} of them; the server and publishers took {sending:.2f} cores")
     print(f"memory: at most {memory.max():.0f} MB, and {growth:+.0f} MB an hour after the first third")
-    loops, counts = int(seconds // length), qs.count(site.with_suffix(".db"), lines=line)
+    loops, counts = int(seconds // length), qs.count(site.with_suffix(".db"), lines=line, speeds=False)
     moments = np.concatenate([tally.info.start + tally.crossings["seconds"] for tally in counts.tallies])
     counted, wanted = (
         ((moments >= times[0]) & (moments < times[0] + loops * length)).sum(),
@@ -133,25 +138,33 @@ def cameras(video: Path, model: Path, line: list[float], count: int, minutes: fl
 def page(folder: Path) -> None:
     from playwright.sync_api import sync_playwright
 
-    write_week(store := folder / "week.db")
+    if not (store := folder / "week.db").exists():
+        write_week(store)
     lines = "".join(f"lines.{name} = [{ends}]\n" for name, ends in (line.split("=") for line in WEEK_LINES))
     zone = "zones.z = [600, 400, 1300, 400, 1300, 900, 600, 900]"
     store.with_suffix(".toml").write_text(f'timezone = "Europe/Berlin"\n[cameras.junction]\n{lines}{zone}')
     with serving(store) as url, sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab, session = browser.new_page(), browser.new_browser_cdp_session()
+
+        def browser_cpu() -> float:
+            return sum(each["cpuTime"] for each in session.send("SystemInfo.getProcessInfo")["processInfo"])
+
+        tab.wait_for_timeout(3000)  # the browser goes on starting
         tab.set_default_timeout(120_000)
         for what, act, title in (
             ("opening the page, on the last day", lambda: tab.goto(url), "15 min"),
             ("all seven days", lambda: tab.get_by_role("button", name="All").click(), "60 min|1 h"),
             ("opening it again", tab.reload, "15 min"),
         ):
-            before = usage(url)
+            drawing, before = browser_cpu(), usage(url)
             act()
             tab.wait_for_function(
                 f"() => /by ({title})/.test(document.getElementById('chart-title').textContent)"
             )
             seconds, cpu = (usage(url) - before)[:2]
-            print(f"{what}: {seconds:.2f} s, with {cpu:.2f} s of the service's CPU")
+            drawing = browser_cpu() - drawing
+            print(f"{what}: {seconds:.2f} s; CPU: the service {cpu:.2f} s, Chromium {drawing:.2f} s")
 
 
 if __name__ == "__main__":
@@ -160,12 +173,14 @@ if __name__ == "__main__":
     parser.add_argument("--cameras", type=int, default=32)
     parser.add_argument("--minutes", type=float, default=30, help="at least the clip's length")
     parser.add_argument("--clip", default="freeway", help="of clips/; a long one, as each loop has a jump")
-    parser.add_argument("--keep", type=Path, help="a folder in which the clip and its model are kept")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder in which the week, the clip and its model are kept"
+    )
     given = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with TemporaryDirectory() as scratch:
+        (kept := given.keep or Path(scratch)).mkdir(exist_ok=True)
         if given.only != "cameras":
-            page(Path(scratch))
+            page(kept)
         if given.only != "page":
-            (kept := given.keep or Path(scratch)).mkdir(exist_ok=True)
             cameras(*prepared(given.data, given.clip, kept), given.cameras, given.minutes, Path(scratch))

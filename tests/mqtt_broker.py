@@ -12,19 +12,23 @@ from served import until
 USER, PASSWORD = "counter", "br0ker/pass#word"
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 class MqttBroker:
     """`messages` are the (topic, text) that the subscriber has got."""
 
-    def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+    def __init__(self, folder, settings=""):
+        self.port = free_port()
         self._settings, self._process, self._client, self.messages = folder / "mosquitto.conf", None, None, []
         subprocess.run(
             [program("mosquitto_passwd"), "-c", "-b", folder / "users", USER, PASSWORD], check=True
         )
         self._settings.write_text(
             f"listener {self.port} 127.0.0.1\nuser {getpass.getuser()}\npassword_file {folder}/users\n"
-            f"persistence true\npersistence_location {folder}/\nlog_dest none\n"
+            f"persistence true\npersistence_location {folder}/\nlog_dest none\n{settings}"
         )
 
     def __enter__(self):

@@ -1,6 +1,7 @@
 """One connection to an MQTT broker."""
 
 import os
+import ssl
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -45,7 +46,12 @@ class Broker:
             client.username_pw_set(unquote(parts.username), parts.password and unquote(parts.password))
         if parts.scheme == "mqtts":
             client.tls_set()
-        client.connect(host, port, KEEP_ALIVE_SECONDS)
+        try:
+            client.connect(host, port, KEEP_ALIVE_SECONDS)
+        except ssl.SSLCertVerificationError as error:
+            advice = "for an authority of your own, name its certificate in SSL_CERT_FILE"
+            cause = error.verify_message.rstrip(".")
+            raise ConnectionError(f"its certificate is not trusted ({cause}); {advice}") from None
         deadline = time.monotonic() + PATIENCE
         while not client.is_connected():
             self._exchange(deadline)

@@ -21,7 +21,12 @@ MIN_RATE_SHARE = 0.75
 # While the store cannot be written, tracks wait in memory for so many seconds. Then they are given up, and
 # the time is a gap. Attempts cost more as they pile up, and come after this share of the wait so far.
 MAX_UNSAVED_SECONDS, RETRY_SHARE = 600.0, 0.05
+# After a request for the live picture, frames are not batched for so many seconds.
 WATCHED_SECONDS = 3.0
+# A camera that is connected is offline all the same once none of its frames has counted for so many seconds.
+MAX_SILENCE = 40.0
+UNDECODABLE = "it sends no picture that can be decoded; its stream may be encrypted"
+CLOCK_BEHIND = "this machine's clock is behind the times in the store, so nothing is counted; check the clock"
 
 
 @dataclass
@@ -52,6 +57,8 @@ class StreamWorker(Worker):
         self._live, self._stretch = source, _Stretch(pipeline.seconds, 0)
         self._slow_since: float | None = None
         self._saved = self._tried = pipeline.seconds
+        # When a frame last came; and when one last counted, or the source had a reason to give none.
+        self._last_arrival = self._last_explained = time.monotonic()
         scene = LiveScene(pipeline)
         try:
             with closing(footage.work().observe_live(source)) as items:
@@ -74,21 +81,29 @@ class StreamWorker(Worker):
     def _step(self, observation: Observation, pipeline: Pipeline, scene: LiveScene) -> None:
         if observation.unix_time is None or observation.frame is None:
             raise ValueError("its source is a file's address, and not a stream's; put the file in a folder")
+        before, self._last_arrival = pipeline.frames, time.monotonic()
         self.latest = observation.frame, pipeline.step(observation)
+        if pipeline.frames == before:
+            if self._last_arrival - self._last_explained > MAX_SILENCE:
+                self._report(Health("failed", CLOCK_BEHIND))
+            return
         with suppress(StoreError):  # the next save reports it
             scene.see(observation)
         self.frames += 1
         self._stretch.frames += 1
         fps = observation.fps or TRACKING_RATE
         self._stretch.usual_rate = min(fps / frame_step(fps, TRACKING_RATE), TRACKING_RATE)
-        self._last_arrival = time.monotonic()
+        self._last_explained = self._last_arrival
         if self.health.state != "counting":
             self._report(Health("counting"))
 
     def _note_silence(self, source: LiveSource) -> None:
-        if source.trouble and (self.latest is None or time.monotonic() - self._last_arrival > MIN_GAP):
+        now, trouble = time.monotonic(), source.trouble
+        self._last_explained = now if trouble else self._last_explained
+        is_lost = trouble and (self.latest is None or now - self._last_arrival > MIN_GAP)
+        if is_lost or now - max(self._last_arrival, self._last_explained) > MAX_SILENCE:
             self.latest = None
-            self._report(Health("offline", self._source.hidden_in(source.trouble)))
+            self._report(Health("offline", self._source.hidden_in(trouble or UNDECODABLE)))
 
     def _end_stretch(self, pipeline: Pipeline, source: LiveSource) -> None:
         stretch, self._stretch = self._stretch, _Stretch(pipeline.seconds, source.skipped)

@@ -28,6 +28,8 @@ export function showHealth({ status, problems, cameras }, current) {
   const details = [WORDS[camera.state]];
   if (camera.rate !== null) details.push(`${number(camera.rate)} frames a second`);
   if (camera.lag >= 2) details.push(`${number(camera.lag)} s behind`);
+  // On a phone the list scrolls sideways.
+  if (byId("title").textContent !== current) byId("cameras").querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
   byId("title").textContent = current;
   document.title = `${current} · quickspot`;
   fill(byId("health"), [html("span", { class: `dot ${toneOf(camera)}` }), ` ${details.join(" · ")}`]);

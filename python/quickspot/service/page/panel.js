@@ -21,7 +21,7 @@ export function listShapes(editor, onRename, onChange) {
     const settings = { class: `shape ${shape.kind}`, "--colour": colourOf(shape, draft), onfocusin: () => editor.select(shape) };
     cards.set(shape, html("div", settings, html("div", { class: "row" }, head, button), rest));
   }
-  const empty = html("p", { class: "empty" }, "Nothing is counted yet. Once there is a picture, add a line across the tracks.");
+  const empty = html("p", { class: "empty" }, "Nothing is counted yet. Add a line across the tracks in the picture.");
   byId("shapes").replaceChildren(...(cards.size ? cards.values() : [empty]));
   markSelected(draft);
 }
