@@ -43,7 +43,7 @@ class Observation:
         """`frame`, or else a black one that takes no memory, for what needs only its name and number."""
         if self.frame:
             return self.frame
-        black = np.broadcast_to(np.uint8(0), self.size[::-1])
+        black = np.ndarray(self.size[::-1], np.uint8, b"\0", strides=(0, 0))
         return Frame(self.source, self.number, black, self.fps, clip_start=self.clip_start)
 
 

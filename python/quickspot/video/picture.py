@@ -45,7 +45,7 @@ class Picture:
         pixels = self._converted("bgr24")
         if self._decoded.interlaced_frame:
             pixels = top_field(pixels)
-        return np.ascontiguousarray(np.rot90(pixels, self._turns))
+        return np.ascontiguousarray(np.rot90(pixels, self._turns) if self._turns else pixels)
 
     @property
     def luma(self) -> Image:
