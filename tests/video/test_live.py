@@ -23,9 +23,10 @@ from quickspot.labelling.footage import watch
 from quickspot.model.camera import Camera
 from quickspot.tracking.store import Store
 from quickspot.video import live
-from quickspot.video.batching import MAX_REST, Batching
+from quickspot.video.batching import MAX_REST, Batching, decoded_ahead
 from quickspot.video.connection import StreamConnection
 from quickspot.video.container import Unreachable, open_url
+from quickspot.video.frame import Frame
 from quickspot.video.packet_queue import PacketQueue
 from quickspot.video.source import address_checksum
 from quickspot.video.sources import frames_of
@@ -379,3 +380,13 @@ def test_a_reader_lets_packets_gather_only_while_that_is_harmless(monkeypatch, s
     for _ in range(50):
         batching.rest(size, clock, SimpleNamespace(wait=(rested := []).append))
     assert rested == rests
+
+
+@pytest.mark.parametrize(("seconds", "left"), [(0, [5, 2, 2, 2, 0, 0]), (1, [5, 4, 3, 2, 1, 0])])
+def test_only_a_quick_consumer_has_frames_decoded_ahead(monkeypatch, seconds, left):
+    now = itertools.count(step=seconds)
+    monkeypatch.setattr("quickspot.video.batching.time", SimpleNamespace(monotonic=lambda: next(now)))
+    packets, megapixel = list(range(6)), np.zeros((1000, 1000), np.uint8)
+    frames = (Frame("camera", packets.pop(0), megapixel) for _ in range(6))
+    given = [(frame.number, len(packets)) for frame in decoded_ahead(frames, packets)]
+    assert given == list(enumerate(left))

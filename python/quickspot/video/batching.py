@@ -5,7 +5,10 @@ A thread that wakes for each frame finds the CPU's caches cold, which adds about
 
 import threading
 import time
+from collections.abc import Iterable, Iterator, Sized
+from typing import TypeVar
 
+from .frame import Frame
 from .live_clock import JITTER, LiveClock
 
 # A rest lasts at most so many seconds, and only as long as about so many bytes take to come. A socket's
@@ -13,6 +16,10 @@ from .live_clock import JITTER, LiveClock
 MAX_REST, MAX_BYTES = 0.6, 48 << 10
 # The reader has caught up if it had to wait for a packet for this share of a frame's time.
 MIN_WAIT = 0.25
+# Frames of so many pixels in all are decoded in one run, while the consumer takes under so many seconds each.
+MAX_PIXELS, QUICK_SECONDS = 3 << 20, 0.02
+
+T = TypeVar("T")
 
 
 class Batching:
@@ -31,3 +38,18 @@ class Batching:
             if seconds > 2 * self._period:
                 stopped.wait(seconds)
         self._asked = time.monotonic()
+
+
+def decoded_ahead(items: Iterable[Frame | T], packets: Sized) -> Iterator[Frame | T]:
+    """`items`, which are decoded from `packets` as they are asked for. Those that are at hand are all decoded
+    first, since alternating with the detector costs a fifteenth more."""
+    run: list[Frame | T] = []
+    is_quick = False
+    for item in items:
+        run.append(item)
+        has_room = isinstance(item, Frame) and (len(run) + 1) * item.size[0] * item.size[1] <= MAX_PIXELS
+        if not (is_quick and has_room and len(packets)):
+            began = time.monotonic()
+            yield from run
+            is_quick, run = time.monotonic() - began < QUICK_SECONDS * len(run), []
+    yield from run

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..base.prefetch import prefetch
-from .batching import Batching
+from .batching import Batching, decoded_ahead
 from .connection import Connection, DeviceConnection, StreamConnection, is_served_file
 from .container import Unreachable, is_http, open_url, skip_deblocking, video_stream
 from .decoder import MIN_INTERVAL, Decoded
@@ -66,7 +66,7 @@ class LiveSource:
 
     def __init__(self, source: Source, waits: bool = False, max_delay: float = 2.0) -> None:
         self._source, self._waits, self._max_delay = source, waits, max_delay
-        self.name = source_name(source)
+        self.name, self._is_batched = source_name(source), max_delay >= MIN_BATCHED_DELAY
         self.trouble: str | None = None
         self.skipped = 0
         self._queue = PacketQueue()
@@ -96,7 +96,8 @@ class LiveSource:
         receiver = threading.Thread(target=self._receive, name="quickspot-receive", daemon=True)
         receiver.start()
         try:
-            yield from self._live_frames(replace(selection, with_lead_in=False), picked)
+            frames = self._live_frames(replace(selection, with_lead_in=False), picked)
+            yield from decoded_ahead(frames, self._queue) if self._is_batched else frames
             if self._error:
                 raise self._error
             if self._file:
@@ -233,7 +234,7 @@ class LiveSource:
         change repeats itself too.)"""
         may_replay = isinstance(connection, StreamConnection) and not connection.is_jpeg
         clock, count = LiveClock() if connection.has_clock else None, 0
-        batching = Batching(connection.fps) if clock and self._max_delay >= MIN_BATCHED_DELAY else None
+        batching = Batching(connection.fps) if clock and self._is_batched else None
         for packet in connection.packets():
             if not count and may_replay and is_http(str(self._source)):
                 earlier, opening = opening, bytes(packet.content)
