@@ -130,9 +130,8 @@ def cameras(video: Path, model: Path, line: list[float], count: int, minutes: fl
         f"crossings in {loops} loops: {counted:,}, and {wanted:,} from the file ({counted / wanted - 1:+.1%})"
     )
     slow = len({row.source for row in counts.rows if "slow" in row.doubt})
-    print(
-        f"cameras with rows marked slow: {slow}; gaps: {sum(gap.cause != 'stopped' for gap in counts.gaps)}"
-    )
+    gaps = sum(times[0] < gap.stop.timestamp() and gap.start.timestamp() < times[-1] for gap in counts.gaps)
+    print(f"cameras with rows marked slow: {slow}; gaps: {gaps}")
 
 
 def page(folder: Path) -> None:

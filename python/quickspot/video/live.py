@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..base.prefetch import prefetch
-from .batching import Batching, decoded_ahead
+from .batching import MAX_REST, Batching, decoded_ahead
 from .connection import Connection, DeviceConnection, StreamConnection, is_served_file
 from .container import Unreachable, is_http, open_url, skip_deblocking, video_stream
 from .decoder import MIN_INTERVAL, Decoded
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 # Seconds between attempts to connect, which double from the first to the longest.
 FIRST_WAIT, LONGEST_WAIT = 0.5, 15.0
-# A consumer gets a frame or a tick at least this often, in seconds.
+# A consumer gets a frame or a tick at least this often, in seconds. One that takes batches waits longer by a
+# rest, so that it is not woken between them.
 TICK_SECONDS = 0.2
 # No frame arrives more seconds than this after it was taken.
 MAX_LATENCY = 60.0
@@ -107,7 +108,8 @@ class LiveSource:
             receiver.join(TICK_SECONDS)  # no longer, as it may be waiting for a silent camera
 
     def _live_frames(self, selection: Selection, picked: range) -> Iterator[Frame | Tick]:
-        number, first_time, tick_due = 0, None, time.monotonic() + TICK_SECONDS
+        patience = TICK_SECONDS + MAX_REST * self._is_batched
+        number, first_time, tick_due = 0, None, time.monotonic() + patience
         previous: Decoded | None = None
         skips_until, last_given = None, 0.0
         while not self._stopped.is_set() and (self._queue or not self._finished.is_set()):
@@ -133,7 +135,7 @@ class LiveSource:
                         unix_time=unix_time,
                         previous_pixels=before,
                     )
-                    tick_due, skips_until, last_given = time.monotonic() + TICK_SECONDS, None, unix_time
+                    tick_due, skips_until, last_given = time.monotonic() + patience, None, unix_time
                 number, previous = number + 1, decoded
             if item and (item.packet is None or item.dropped):
                 previous = None
@@ -145,7 +147,7 @@ class LiveSource:
                     self._watermark = max(self._watermark, down_until, time.time() - MAX_LATENCY)
                 if not self._finished.is_set() and self._watermark:
                     yield Tick(self._watermark)
-                tick_due = time.monotonic() + TICK_SECONDS
+                tick_due = time.monotonic() + patience
 
     def _is_overdue(self, delay: float, since_last: float) -> bool:
         excess = delay - self._max_delay
