@@ -6,8 +6,9 @@ from quickspot.tracking.tracks import Tracks
 from toy_tracks import CLASSES, frame
 
 
-def recorded(frames, look_ahead=True, take_every=1):
+def recorded(frames, look_ahead=True, take_every=1, frame_size=None):
     recorder, parts = TrackRecorder(look_ahead=look_ahead), []
+    recorder.frame_size = frame_size
     for number, found in enumerate(frames):
         recorder.update(found, number / 10)
         if number % take_every == 0:
@@ -55,6 +56,24 @@ def test_a_track_is_not_joined_to_another_kind_or_size(other):
 def test_one_who_leaves_is_not_joined_to_one_who_enters():
     leaving = [frame((x, 100)) for x in range(0, 200, 4)]
     assert len(recorded([*leaving, *[frame()] * 25, *leaving[::-1]])) == 2
+
+
+@pytest.mark.parametrize(("width", "count"), [(200, 2), (400, 1)])
+def test_a_turn_while_unseen_is_believed_only_inside_the_frame(width, count):
+    leaving = [frame((x, 100)) for x in range(100, 196, 2)]
+    frames = [*leaving, *[frame()] * 10, *leaving[::-1]]
+    assert len(recorded(frames, frame_size=(width, 300))) == count
+
+
+def test_a_track_of_a_head_goes_on_as_that_of_the_body():
+    head = [frame((x, 60), size=(12, 24)) for x in range(0, 20, 2)]
+    assert ends(recorded(head + [frame((x, 100), size=(24, 64)) for x in range(20, 80, 2)])) == [[0, 78]]
+
+
+def test_a_stray_box_does_not_prolong_a_track_and_a_sure_piece_does():
+    start = [*(frame((4 * n, 100)) for n in range(30)), *[frame()] * 20]
+    assert ends(recorded([*start, frame((200, 100), confidence=0.04)])) == [[0, 116]]
+    assert ends(recorded([*start, frame((200, 100)), frame((204, 100))])) == [[0, 204]]
 
 
 def test_nothing_is_joined_across_a_pause():

@@ -9,8 +9,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.boxes import centres, sizes
+from .doubles import MIN_NESTED
 from .tracklet import BOX, CONFIDENCE, SECONDS, Tracklet, are_kin
 from .tracks import Floats, Indices
 
@@ -20,7 +22,13 @@ MAX_GAPS = (2.0, 4.0)
 MAX_OVERLAP = 0.5
 # No link leaves a track this long without a confident box. A post may give weak ones all day.
 MAX_UNSURE = 8.0
-MAX_COST = 4.0
+MAX_COST = 8.0
+# A chain whose confidences add up to this is taken to be as likely a false alarm as an object.
+STRAY_CONFIDENCE = 6.0
+# A detector may pass from a part of an object to the whole, as from a head to a body, and the two ends then
+# disagree in place and size. It is taken to have, at this cost, if one ends within MAX_OVERLAP of the
+# other's start, and they are nested as doubles are.
+HANDOVER_COST = 4.0
 # An end is fitted to this many seconds. A detector's errors persist, so its boxes are worth only so many.
 FIT_SECONDS = 1.5
 MAX_INDEPENDENT = 5
@@ -52,7 +60,7 @@ class Ends(NamedTuple):
         return Ends(*(values[..., index] for values in self))
 
 
-def joined(pieces: Sequence[Tracklet], horizon: float) -> list[Tracklet]:
+def joined(pieces: Sequence[Tracklet], horizon: float, frame_size: tuple[int, int] | None) -> list[Tracklet]:
     """The pieces that remain, once each that ended before `horizon` is absorbed by its continuation.
 
     Later pieces compete for links too, but theirs are left to be decided when more is known.
@@ -64,7 +72,8 @@ def joined(pieces: Sequence[Tracklet], horizon: float) -> list[Tracklet]:
         for number, chain in enumerate(chains):
             chain_of[chain] = number
         owner = np.repeat(chain_of, [len(piece) for piece in pieces])
-        successors = _links([[pieces[index] for index in chain] for chain in chains], points, owner, max_gap)
+        members = [[pieces[index] for index in chain] for chain in chains]
+        successors = _links(members, points, owner, max_gap, frame_size)
         chains = _linked(chains, successors)
     absorbed = set()
     for before, after in (pair for chain in chains for pair in pairwise(chain)):
@@ -74,16 +83,30 @@ def joined(pieces: Sequence[Tracklet], horizon: float) -> list[Tracklet]:
     return [piece for index, piece in enumerate(pieces) if index not in absorbed]
 
 
-def _links(chains: list[list[Tracklet]], points: Floats, owner: Indices, max_gap: float) -> dict[int, int]:
+def _links(
+    chains: list[list[Tracklet]],
+    points: Floats,
+    owner: Indices,
+    max_gap: float,
+    frame_size: tuple[int, int] | None,
+) -> dict[int, int]:
     """Each chain's successor, if it has one. The cheapest links are taken first."""
     first, last = np.array([(chain[0].first, chain[-1].last) for chain in chains]).T
     gaps = first - last[:, None]
     is_later = (first > first[:, None]) & (last > last[:, None])
     has_ended = np.array([[chain[-1].has_ended] for chain in chains])
     earlier, later = np.nonzero(has_ended & is_later & (gaps > -MAX_OVERLAP) & (gaps <= max_gap))
-    costs = _costs(_fit(points, owner, last).at(earlier), _fit(points, owner, first).at(later))
+    ends = _fit(points, owner, last).at(earlier), _fit(points, owner, first).at(later)
+    families = np.array([max(piece.family for piece in chain) for chain in chains])
+    # Only among people and vehicles. What has no name may be blobs, which merge and split all the time.
+    hands_over = _hands_over(*ends) & (families[earlier] > 0)
+    costs = np.minimum(_costs(*ends), np.where(hands_over, HANDOVER_COST, np.inf))
+    # Some stray box lies in line with almost any end, so a link also pays for the chance that a side is one.
+    doubt = 2 * np.log1p(STRAY_CONFIDENCE / np.bincount(owner, points[:, CONFIDENCE]).clip(1e-6))
+    costs += doubt[earlier] + doubt[later]
+    if frame_size:
+        costs[_leaves_and_enters(*ends, frame_size)] = np.inf
     order = np.argsort(costs, kind="stable")[: (costs < MAX_COST).sum()]
-    families = [max(piece.family for piece in chain) for chain in chains]
     successors: dict[int, int] = {}
     taken = set()
     for before, after in zip(earlier[order].tolist(), later[order].tolist(), strict=True):
@@ -127,6 +150,24 @@ def _fit(points: Floats, owner: Indices, seconds: Floats) -> Ends:
     velocity = (total * trend - moment * level) / determinant
     size = sums(*sizes(points[:, BOX]).T) / total
     return Ends(seconds, centre, velocity, size, inertia / determinant, total / determinant)
+
+
+def _hands_over(before: Ends, after: Ends) -> NDArray[np.bool_]:
+    """For each pair: whether one takes the other's place at once, and does not go the opposite way."""
+    gap = after.seconds - before.seconds
+    apart = after.centre - before.centre - gap * (before.velocity + after.velocity) / 2
+    reach = (before.size + after.size) / 2 - np.abs(apart)
+    shared = reach.clip(0, np.minimum(before.size, after.size)).prod(0)
+    is_nested = shared >= MIN_NESTED * np.minimum(before.size.prod(0), after.size.prod(0))
+    is_prompt = gap <= MAX_OVERLAP + 1e-3
+    return np.asarray(is_nested & is_prompt & ((before.velocity * after.velocity).sum(0) > 0))
+
+
+def _leaves_and_enters(before: Ends, after: Ends, frame_size: tuple[int, int]) -> NDArray[np.bool_]:
+    """For each pair: whether one walks out of the frame and the other in. That is seldom one who turned."""
+    gap, frame = (after.seconds - before.seconds).clip(0), np.array(frame_size)[:, None]
+    places = np.array([before.centre + gap * before.velocity, after.centre - gap * after.velocity])
+    return np.asarray(((places < 0).all(0) | (places > frame).all(0)).any(0))
 
 
 def _costs(before: Ends, after: Ends) -> Floats:

@@ -193,6 +193,7 @@ class Pipeline:
         """Takes up what an earlier run left, if this frame comes after it."""
         if self.info.size is None:
             self.info = replace(self.info, size=observation.size, is_still=not self.is_live)
+        self._objects.frame_size = self.info.size
         tail = Tail.from_bytes(self.store.tail(self.info.name))
         ends = [] if self.is_live else self._known.stops[abs(self._known.stops - now) <= MIN_GAP].tolist()
         frames = tail.frames(self.info.classes) if ends else []

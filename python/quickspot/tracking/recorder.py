@@ -22,11 +22,13 @@ JOINING_SECONDS = MAX_OVERLAP + LOOK_AHEAD + JOIN_EVERY + 1
 
 class TrackRecorder(Tracker):
     """With `look_ahead`, an ended track is held for some seconds, and joined to the one that continues it.
-    The whole then has the lower id. The result does not depend on when tracks are taken."""
+    The whole then has the lower id. The result does not depend on when tracks are taken. Given the
+    `frame_size`, one who leaves the frame is not joined to one who enters."""
 
     def __init__(self, min_confidence: float = DEFAULT_CONFIDENCE, look_ahead: bool = False) -> None:
         super().__init__(min_confidence)
         self._min_confidence, self._look_ahead = min_confidence, look_ahead
+        self.frame_size: tuple[int, int] | None = None
         # By the tracker's keys.
         self._live: dict[int, Tracklet] = {}
         self._broken: set[int] = set()
@@ -92,7 +94,9 @@ class TrackRecorder(Tracker):
         if not any(each.last < horizon for each in self._held):
             return
         if self._look_ahead:
-            tracklets = joined([*self._held, *(self._live.values() if with_live else ())], horizon)
+            tracklets = joined(
+                [*self._held, *(self._live.values() if with_live else ())], horizon, self.frame_size
+            )
             objects = without_doubles([each for each in tracklets if each.hits >= _core.MIN_HITS], horizon)
             for each in objects:
                 each.id = each.id or self._core.take_id()
