@@ -4,18 +4,20 @@ It is read in segments, each short enough to have one background. Where there is
 the busiest few seconds of every segment are kept. Frames are held as JPEG, at a size that bounds the time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base.boxes import Boxes
 from ..base.images import Image, grey_of
+from ..base.masked_median import median_without
 from ..base.opencv import cv2
 from ..base.progress import Progress
 from ..video.frame_range import FrameRange
 from ..video.sources import ErrorHandler, Source, source_name
-from .background import background_of, normalising_table, reference_among
+from .background import background_of, normalising_table, reference_among, relit_like, spread
 from .sampling import MAX_NOTES, one_size
 from .segments import segments
 
@@ -27,6 +29,9 @@ PIXEL_BUDGET, FRAME_BUDGET, MAX_BUDGET_FACTOR = 1.4e8, (280, 600), 4
 # Frames are kept or dropped in runs of this many.
 RUN = 40
 BACKGROUND_SAMPLES = 42
+# A pixel's median is taken anew if it is clear of objects in this range of shares of so many frames. In more,
+# it is right already. In fewer, an object that the detector missed could fill them.
+CLEAR_SHARES, GHOST_SAMPLES = (0.3, 0.8), 25
 JPEG_QUALITY = 95
 # Seconds put between runs that do not follow each other, so that no track joins them.
 PAUSE = 60.0
@@ -96,6 +101,19 @@ class Footage:
         starts = [index for index in range(count) if not index or behind[index] is not behind[index - 1]]
         for start, stop in zip(starts, [*starts[1:], count], strict=True):
             yield range(start, stop), behind[start]
+
+    def without_ghosts(self, objects: Sequence[Boxes]) -> "Footage":
+        """With backgrounds that leave out each frame's `objects`. Where somebody stands for most of the time,
+        as at a counter, the plain median is a blend of people."""
+        scene, backgrounds = self.scene, []
+        for indices, background in self.by_segment():
+            some = [indices[place] for place in spread(len(indices), GHOST_SAMPLES)]
+            frames = [relit_like(self.shots[index].image, background) for index in some]
+            median, views = median_without(frames, [objects[index] for index in some])
+            is_ghost = (views >= CLEAR_SHARES[0] * len(some)) & (views <= CLEAR_SHARES[1] * len(some))
+            backgrounds += [np.where(is_ghost[..., None], median, background)] * len(indices)
+            scene = backgrounds[-1] if background is self.scene else scene
+        return replace(self, backgrounds=backgrounds, scene=scene)
 
 
 def watch(

@@ -13,6 +13,7 @@ Whatever else may be an object is ignored, so that the scene's objects are never
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import itemgetter
 
 import numpy as np
@@ -52,6 +53,9 @@ SETTLED = 0.6
 LARGEST = "truck"
 # Of the frames that are learnt from, this share may have no object.
 EMPTY_SHARE = 0.15
+# People are a crowd if there are this many tracks of them, and this share of their boxes have this much of
+# their area in another's.
+CROWD_TRACKS, CROWD_SHARE, CROWD_COVER = 20, 0.45, 0.1
 SHEET_FRAMES, SHEET_REJECTS = 48, 24
 
 
@@ -76,10 +80,23 @@ class Labels:
         """The share of all the distance travelled that is other traffic's."""
         return _distance(self.others) / (_distance([*self.movers, *self.others]) or 1)
 
+    @cached_property
+    def is_crowd(self) -> bool:
+        """Whether the first class is people, of whom many hide each other."""
+        people = [track for track in self.detected if self.classes[track.class_id] == "person"]
+        if self.classes[0] != "person" or sum(track.travels for track in people) < CROWD_TRACKS:
+            return False
+        frames = (boxes for boxes, _ in by_frame(people, len(self.footage)))
+        # Each box covers itself.
+        overlapped = np.concatenate([(cover(boxes, boxes) > CROWD_COVER).sum(axis=1) > 1 for boxes in frames])
+        return bool(overlapped.mean() >= CROWD_SHARE)
+
     def dataset(self, most_frames: int, flow: str | None = None, with_masks: bool = False) -> Dataset:
         """Up to `most_frames` frames with their labels and backgrounds, and with `flow` by that method."""
         count = len(self.footage)
         singles = [mover.track[mover.is_single] for mover in self.movers if mover.is_single.any()]
+        if self.is_crowd:  # its blobs are limbs and groups, whatever their size
+            singles = [track for track in singles if track.class_id]
         sources = [
             (by_frame(tracks, count, fill), tracks) for tracks, fill in ((self.detected, 5), (singles, 0))
         ]

@@ -1,8 +1,9 @@
 """Pseudo-labels: a detector's own boxes on some footage, as far as they can be trusted.
 
-A box is sure if the detector is confident of it and it stands out from the background. A track with enough
-sure boxes is an object, and carries that label to the frames in which the detector was unsure of it or missed
-it.
+A box is sure if the detector is confident of it and it moves: it stands out from the background, or its track
+travels. The second is all there is to go by where a crowd or a swaying camera spoils the background. A track
+with enough sure boxes is an object, and carries that label to the frames in which the detector was unsure of
+it or missed it.
 """
 
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from ..model.bundle import ModelBundle
 from .background import thumbnail_of
 from .footage import PAUSE, Footage
 from .motion.movers import Motion
-from .tracks import Track, link
+from .tracks import Track, by_frame, link
 
 # Log-odds in a stream. Above SURE a moving box is an object, and above POSSIBLE it may be one. A box that is
 # part of the background is clutter, unless it is above STANDING: then someone may have stood there all along.
@@ -69,7 +70,8 @@ def pseudo_labels(
     if is_timid:
         found = _with_motion_bonus(found, shares)
     pairs = list(zip(found, shares, strict=True))
-    objects = [part for track in link(found, footage.seconds) if (part := _trusted(track, motion))]
+    tracks = link(found, footage.seconds)
+    objects = [part for track in tracks if (part := _trusted(track, motion))]
     sure = [each[(each.score > SURE) & (share > MOVING)] for each, share in pairs]
     if sum(len(track.frames) for track in objects) < MIN_TRACKED_SHARE * sum(map(len, sure)) and not any(
         mover.track.travels for mover in motion.movers
@@ -85,16 +87,17 @@ def pseudo_labels(
             for index, each in enumerate(sure)
             for row in range(len(each))
         ]
+    possible = [each.xyxy[each.score > np.where(share > STILL, POSSIBLE, STANDING)] for each, share in pairs]
+    travellers = by_frame([track for track in tracks if track.travels], len(found))
     return PseudoLabels(
-        objects,
-        [each.xyxy[each.score > np.where(share > STILL, POSSIBLE, STANDING)] for each, share in pairs],
+        objects, [np.vstack([own, boxes]) for own, (boxes, _) in zip(possible, travellers, strict=True)]
     )
 
 
 def _trusted(track: Track, motion: Motion) -> Track | None:
     """The moving boxes from the track's first sure one to its last, if enough are sure."""
     boxes = zip(track.frames, track.boxes[:, None], strict=True)
-    moves = np.array([motion.share_in(index, box)[0] > MOVING for index, box in boxes])
+    moves = np.array([track.travels or motion.share_in(index, box)[0] > MOVING for index, box in boxes])
     sure = track.frames[moves & (track.confidence > 1 / (1 + np.exp(-SURE)))]
     if len(sure) < max(MIN_SURE, MIN_SURE_SHARE * moves.sum()):
         return None

@@ -6,8 +6,9 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.boxes import Boxes, around, centres, sizes
+from ..base.boxes import Boxes
 from ..base.images import Image
+from ..base.masked_median import median_without
 from ..base.opencv import cv2
 from ..jobs.observation import Observation
 from ..video.container import FALLBACK_FPS
@@ -18,8 +19,6 @@ from .store import Store, StoredClip
 from .tracks import Floats, Tracks
 
 MAX_WIDTH, SAMPLES = 1280, 15
-# Boxes are grown by this factor, to take in limbs and shadows.
-MARGIN = 1.4
 # The median of fewer views of a pixel than this could show someone whom the detector missed.
 MIN_VIEWS = 3
 # What was never seen is painted in at this fraction of the size, too coarsely to show anything.
@@ -48,27 +47,15 @@ class EmptyScene:
         scale = min(1, MAX_WIDTH / width)
         self._size = self._size or (round(scale * width), max(1, round(scale * height)))
         small = cv2.resize(image, self._size, interpolation=cv2.INTER_AREA)
-        grown = around(centres(boxes), MARGIN * sizes(boxes)) * np.tile(
-            np.divide(self._size, (width, height)), 2
-        )
+        boxes = boxes * _scale(self._size, (width, height))
         # Compressed, since a server keeps samples for every camera.
-        self._samples = [*self._samples[1 - SAMPLES :], (cv2.imencode(".jpg", small)[1], grown)]
+        self._samples = [*self._samples[1 - SAMPLES :], (cv2.imencode(".jpg", small)[1], boxes)]
 
     def jpeg(self) -> bytes | None:
         if len(self) < MIN_VIEWS:
             return None
-        images = np.stack([np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR)) for data, _ in self._samples])
-        is_hidden = np.zeros(images.shape[:3], bool)
-        for image, hidden, (_, boxes) in zip(images, is_hidden, self._samples, strict=True):
-            for x1, y1, x2, y2 in boxes.round().clip(0).astype(int).tolist():
-                image[y1:y2, x1:x2], hidden[y1:y2, x1:x2] = 255, True  # so that they sort last
-        views = len(self) - is_hidden.sum(0, np.uint8)
-        # A bubble sort of whole images, up to the middle, is ten times as fast as sorting each pixel.
-        scene = np.empty_like(images[0])
-        for rank in range(len(images) // 2 + 1):
-            for other in images[rank + 1 :]:
-                images[rank], other[:] = np.minimum(images[rank], other), np.maximum(images[rank], other)
-            cv2.copyTo(images[rank], (views // 2 == rank).view(np.uint8), scene)
+        images = [np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR), np.uint8) for data, _ in self._samples]
+        scene, views = median_without(images, [boxes for _, boxes in self._samples])
         if (is_unseen := views < MIN_VIEWS).any():
             scene[is_unseen] = 127
             scene[is_unseen] = _painted_in(scene, is_unseen)[is_unseen]

@@ -8,7 +8,7 @@ The candidates, from the one that keeps most of what the base knows to the one t
 4. blobs.
 
 A later one is trained only if those before leave motion unexplained, and is kept only if it does clearly
-better.
+better. A crowd's motion is one blob, which can rank nothing, so a crowd always gets the third.
 """
 
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from dataclasses import replace
 
 from ...base.detections import Detections
 from ...base.images import Image
+from ...datasets.dataset import Dataset
 from ...detection.class_choice import ClassChoice
 from ...labelling.background import thumbnail_of
 from ...labelling.check import Checked, check, or_blobs, with_findings
@@ -26,6 +27,7 @@ from ...labelling.pseudo_labels import detect_in, pseudo_labels
 from ...labelling.teacher import ask
 from ...model.adaptation import Adaptation
 from ...model.boosted import ClassGroup
+from ...model.camera import Camera
 from ..common.classes import without_rare_classes
 from ..selectors.online import selectors_of
 from .lesson import Lesson, too_few
@@ -34,9 +36,10 @@ from .new_scan import MIN_OBJECTS, in_place_of, on_its_own, train_scans
 TRAINING_FRAMES = 100
 # A candidate with this merit is good enough, and a later one must gain this much on the best so far.
 GOOD_ENOUGH, CLEAR_GAIN = 0.9, 0.08
-# With this many more tracks than movers, the scene is a dense crowd. Its labels miss most people, so a
-# new scan would learn nothing, and a correction would learn them as background.
-CROWD_SURPLUS = 0.5
+# A crowd's labels miss many of its people, who are learnt as background. These log-odds make up for that.
+CROWD_BIAS = 1.0
+# Its scan's boxes may fall short. The band of heights goes this much lower, or it would lose children.
+CROWD_SLACK = 0.9
 
 
 def label(
@@ -47,13 +50,15 @@ def label(
     teacher: Callable[[Image], Detections] | None,
 ) -> Labels:
     """Labels of `classes`. The base, which has `own_classes`, is asked if it has any of them."""
-    motion, base = find_motion(footage, lesson.report), None
+    found: list[Detections] = []
     if set(own_classes) & set(classes):
         camera = replace(lesson.geometry.camera.resized(footage.size), plane=None, group_planes=())
         model = replace(lesson.as_it_is(camera).apply(lesson.start), classes=own_classes)
         choice = ClassChoice(classes, tuple(classes.index(c) if c in classes else -1 for c in own_classes))
         found = [choice.apply(each) for each in detect_in(footage, model, lesson.report, "Finding objects")]
-        base = pseudo_labels(found, footage, motion, is_timid=selectors_of(model) is not None)
+        footage = footage.without_ghosts([each.xyxy[each.score > 0] for each in found])
+    motion, is_timid = find_motion(footage, lesson.report), selectors_of(lesson.start) is not None
+    base = pseudo_labels(found, footage, motion, is_timid) if found else None
     return weigh(
         footage, motion, classes, base, ask(teacher, footage, motion, lesson.report) if teacher else {}
     )
@@ -75,6 +80,8 @@ def best_adaptation(lesson: Lesson, labels: Labels, own_classes: tuple[str, ...]
     if dataset.box_counts.sum() < MIN_OBJECTS:
         notes.append(too_few(dataset.box_counts.sum()))
         candidates.offer(lesson.as_it_is(camera))
+    elif has_base and labels.is_crowd and not selectors_of(lesson.start):
+        candidates.offer(_for_crowd(lesson, dataset, camera))
     else:
         context = lesson.context(dataset, camera)
         assert context.camera
@@ -83,18 +90,17 @@ def best_adaptation(lesson: Lesson, labels: Labels, own_classes: tuple[str, ...]
         if not has_base:
             (scan,) = train_scans(context, groups, lesson.mirror)
             candidates.offer(Adaptation(context.camera, on_its_own(context, scan)))
-        elif not selectors_of(lesson.start) and (labels.taught or _may_gain(candidates.best)):
+        elif not selectors_of(lesson.start) and (labels.taught or candidates.best.merit < GOOD_ENOUGH):
             scans = train_scans(context, groups, lesson.mirror)
             candidates.offer(lesson.with_scans(corrected, scans))
             candidates.offer(
                 Adaptation(context.camera, in_place_of(lesson.start.for_frames_of(footage.size), scans))
             )
-    best, adaptation = or_blobs(candidates.best, labels, lesson.report), candidates.adaptation
+    best, adaptation = candidates.best, candidates.adaptation
+    best = best if labels.is_crowd else or_blobs(best, labels, lesson.report)
     assert best.model.camera
     if best is not candidates.best:
         adaptation = Adaptation(best.model.camera, best.model)
-    elif _is_crowd(best) and not labels.taught:
-        adaptation = replace(adaptation, correction=None)
     if best.model.classes == (OBJECT,) != own_classes:
         why = (
             "blobs cannot tell classes apart"
@@ -105,12 +111,16 @@ def best_adaptation(lesson: Lesson, labels: Labels, own_classes: tuple[str, ...]
     return replace(adaptation, camera=with_findings(best.model.camera, best, labels, notes))
 
 
-def _may_gain(best: Checked) -> bool:
-    return best.merit < GOOD_ENOUGH and not _is_crowd(best)
-
-
-def _is_crowd(best: Checked) -> bool:
-    return bool(best.coverage and best.coverage.surplus >= CROWD_SURPLUS)
+def _for_crowd(lesson: Lesson, dataset: Dataset, camera: Camera) -> Adaptation:
+    """A new scan for people. It learns the half-hidden ones from their tracks, and the base scores those too
+    low for a correction to make up."""
+    plane = camera.plane and replace(camera.plane, low=CROWD_SLACK * camera.plane.low)
+    planes = camera.group_planes and (plane, *camera.group_planes[1:])
+    context = lesson.context(dataset, replace(camera, plane=plane, group_planes=planes))
+    assert context.camera
+    base = lesson.start.for_frames_of((camera.width, camera.height))
+    scans = [scan.rescaled(1, CROWD_BIAS) for scan in train_scans(context, base.groups[:1], lesson.mirror)]
+    return Adaptation(context.camera, in_place_of(base, scans))
 
 
 class _Candidates:
