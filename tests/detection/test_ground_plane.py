@@ -27,7 +27,7 @@ def test_the_fit_survives_wrong_boxes_and_one_parked_object(random):
     parked = np.tile([[300.0, 400, 310, 430]], (1000, 1))
     plane = fit_ground_plane(np.vstack([standing(places, heights), parked]), SIZE)
     assert plane.heights(np.array([[100, 100], [500, 470]])) == pytest.approx([40, 151], rel=0.15)
-    assert not plane.allows(parked[:1]).any()
+    assert plane.relative_height(parked) < plane.low
 
 
 @given(random=generators)

@@ -225,7 +225,9 @@ def test_the_counted_windows_are_those_that_the_core_scores(flag_selectors):
     assert sum(map(len, grid_boxes(model, (200, 150), (40, 80)))) == len(scored)
     camera = Camera(200, 150, GroundPlane(0, 0.5, 0, 0.9, 1.1))
     allowed = np.vstack(list(grid_boxes(replace(model, camera=camera), (200, 150), (40, 80))))
-    assert len(allowed) and np.allclose(allowed[:, 1] / allowed[:, 3], 0.5, atol=0.051)
+    # The core allows for a plane that is 3 px off.
+    heights, expected = allowed[:, 3] - allowed[:, 1], allowed[:, 3] / 2
+    assert len(allowed) and np.allclose(heights, expected, rtol=0.1, atol=3.31)
 
 
 @pytest.mark.parametrize(

@@ -40,10 +40,6 @@ class GroundPlane:
         ratios = sizes(boxes)[:, 1] / np.maximum(self.heights(feet(boxes)), 1)
         return float(np.median(ratios)) if len(boxes) else 1.0
 
-    def allows(self, boxes: Boxes) -> NDArray[np.bool_]:
-        expected, heights = self.heights(feet(boxes)), sizes(boxes)[:, 1]
-        return (heights >= self.low * expected) & (heights <= self.high * expected)
-
 
 @dataclass(frozen=True)
 class TemporalSmoothing:

@@ -6,7 +6,7 @@ use numpy::{PyArray2, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethod
 use pyo3::prelude::*;
 use quickspot_core::camera::{self, GroundPlane, Region, TemporalSmoothing, Traffic, View};
 use quickspot_core::frame::Channel;
-use quickspot_core::scan::Heights;
+use quickspot_core::scan::{Geometry, Heights};
 
 use crate::boxes::{LabelledArrays, labelled_arrays};
 use crate::convert::{Outcome, elements, matrix, rows};
@@ -48,6 +48,13 @@ impl Camera {
         });
         let scene = scene.map(|scene| Arc::new(scene.0.clone()));
         Ok(Self(camera::Camera { view, smoothing, scene, traffic: traffic.transpose()?, finds_blobs }))
+    }
+
+    /// Whether the ground plane and the region allow each box of a group, in a frame of `size`.
+    fn allows(&self, boxes: PyReadonlyArray2<'_, f32>, group: usize, size: [usize; 2]) -> Outcome<Vec<bool>> {
+        let geometry = self.0.view.at(self.0.view.scale_of(size)?);
+        let boxes = rows::<_, 4>("boxes", &boxes)?;
+        Ok(boxes.into_iter().map(|corners| geometry.allows(&corners.into(), group)).collect())
     }
 }
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...base.boxes import Boxes, around, stands_in
+from ...base.boxes import Boxes, around
 from ...model.boosted import BoostedModel
-from ...model.camera import Camera
 from ...model.classifiers import SelectorClassifier
 
 
@@ -15,6 +14,7 @@ def grid_boxes(model: BoostedModel, size: tuple[int, int], heights: tuple[float,
 
     A stream visits fewer, since it skips what has not changed.
     """
+    camera = model.camera.compile() if model.camera else None
     for branch, plan in zip(model.branches, model.compile().plans(size, *heights), strict=True):
         classifier = branch.stages[0].classifier
         window = classifier.window
@@ -24,10 +24,4 @@ def grid_boxes(model: BoostedModel, size: tuple[int, int], heights: tuple[float,
             places = np.mgrid[0:columns:across, 0:rows:down].reshape(2, -1).T
             extent = np.multiply([window.object_width, window.object_height], pose[2:4])
             boxes = around(pose[:2] + places * pose[2:4], extent)
-            yield _allowed(boxes, model.camera, branch.group, size) if model.camera else boxes
-
-
-def _allowed(boxes: Boxes, camera: Camera, group: int, size: tuple[int, int]) -> Boxes:
-    if plane := camera.for_group(group).plane:
-        boxes = boxes[plane.allows(boxes * camera.height / size[1])]
-    return boxes if camera.region is None else boxes[stands_in(boxes, camera.region, size)]
+            yield boxes[camera.allows(boxes.astype(np.float32), branch.group, size)] if camera else boxes

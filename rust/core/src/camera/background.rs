@@ -169,7 +169,7 @@ impl Background {
         // A pass of its own: with this choice inside it, the next loop is not vectorised.
         let mut steps = vec![0; free.len()];
         for ((step, &age), &free) in steps.iter_mut().zip(&self.ages).zip(free) {
-            *step = if age < KNOWN_AGE { u8::MAX } else { u8::from(free) };
+            *step = (u8::from(age < KNOWN_AGE) * u8::MAX) | u8::from(free);
         }
         for (median, now) in self.channels.iter_mut().zip(halves(frame)) {
             for ((median, &now), &step) in median.iter_mut().zip(now).zip(&steps) {

@@ -70,9 +70,13 @@ impl Inputs {
 
     fn offsets(&self, layout: Layout) -> Vec<u32> {
         let mut offsets = self.packed.clone();
+        // In 32 bits, since NEON cannot multiply 64.
+        let origin = layout.offset(0, 0, 0);
+        let [origin, per_channel, per_row] =
+            [origin, layout.offset(1, 0, 0) - origin, layout.stride()].map(|cells| cells as u32);
         with_simd!(_ => for offset in &mut offsets {
             let [channel, row, column] = [*offset >> 16, *offset >> 8 & 255, *offset & 255];
-            *offset = layout.offset(channel as usize, row as usize, column as usize) as u32;
+            *offset = origin + channel * per_channel + row * per_row + column;
         });
         offsets
     }
