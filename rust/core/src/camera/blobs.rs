@@ -126,32 +126,40 @@ fn components(frame: &Frame, detections: &[Rect], weak: f32) -> Vec<Blob> {
     let mut is_open: Vec<bool> = values.iter().map(|&value| value >= weak && value != UNKNOWN).collect();
     let mut is_covered = vec![false; values.len()];
     detections.iter().for_each(|rect| rect.scaled(DETECTION_SCALE).paint(&mut is_covered, width, side, true));
-    let cell = |at: usize| {
-        let (x, y) = ((at % width) as f32 * side, (at / width) as f32 * side);
-        let covered = if is_covered[at] { side * side } else { 0.0 };
+    let cell = |&[column, row]: &[usize; 2]| {
+        let (x, y) = (column as f32 * side, row as f32 * side);
+        let covered = if is_covered[row * width + column] { side * side } else { 0.0 };
         Blob { rect: [x, y, x + side, y + side].into(), area: side * side, covered }
     };
-    let (mut blobs, mut members) = (Vec::new(), Vec::new());
-    for seed in 0..values.len() {
-        if !std::mem::take(&mut is_open[seed]) {
-            continue;
-        }
+    let (mut blobs, mut members, mut seed) = (Vec::new(), Vec::new(), 0);
+    while let Some(skipped) = first_set(&is_open[seed..]) {
+        seed += skipped;
+        is_open[seed] = false;
         members.clear();
-        members.push(seed);
+        members.push([seed % width, seed / width]);
         let mut done = 0;
-        while let Some(&at) = members.get(done) {
+        while let Some(&[column, row]) = members.get(done) {
             let near = |centre: usize, end: usize| centre.saturating_sub(1)..(centre + 2).min(end);
-            for y in near(at / width, height) {
-                let row = near(at % width, width).map(|x| y * width + x);
-                members.extend(row.filter(|&next| std::mem::take(&mut is_open[next])));
+            for y in near(row, height) {
+                for x in near(column, width) {
+                    if std::mem::take(&mut is_open[y * width + x]) {
+                        members.push([x, y]);
+                    }
+                }
             }
             done += 1;
         }
-        if members.iter().filter(|&&at| values[at] >= strong).count() as f32
+        if members.iter().filter(|[x, y]| values[y * width + x] >= strong).count() as f32
             >= MIN_STRONG * members.len() as f32
         {
-            blobs.push(members[1..].iter().fold(cell(seed), |blob, &at| blob.joined(&cell(at))));
+            blobs.extend(members.iter().map(cell).reduce(|blob, cell| blob.joined(&cell)));
         }
     }
     blobs
+}
+
+/// The index of the first true value. Most are false, so whole blocks are passed over at once.
+fn first_set(values: &[bool]) -> Option<usize> {
+    let start = 32 * values.as_chunks::<32>().0.iter().take_while(|block| **block == [false; 32]).count();
+    Some(start + values[start..].iter().position(|&is_set| is_set)?)
 }

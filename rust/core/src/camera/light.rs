@@ -15,6 +15,9 @@ const GAIN_ERROR: f32 = 0.2;
 const GAINS: [f32; 2] = [0.25, 6.0];
 /// A change of less than this many grey levels is not worth a pass over the frame.
 const NEGLIGIBLE: f32 = 2.0;
+/// A fit serves for up to this many frames, while their mean stays within this fraction of their deviation.
+const MAX_AGE: usize = 8;
+const SAME_BRIGHTNESS: f32 = 0.02;
 
 #[derive(Clone, Copy)]
 struct Moments {
@@ -36,21 +39,46 @@ impl Moments {
 }
 
 fn samples(plane: &Plane) -> Vec<f32> {
-    plane.grid(SAMPLES, 0).map(|[x, y]| plane.at(x, y).into()).collect()
+    let mut values = Vec::with_capacity(2 * SAMPLES);
+    // Several times as fast as collecting the nested iterators.
+    plane.grid(SAMPLES, 0).for_each(|[x, y]| values.push(plane.at(x, y).into()));
+    values
 }
 
 pub struct Normaliser {
     /// Of the model's empty scene: luma, and chroma if it has any.
     target: Vec<Moments>,
+    last: Option<Fit>,
+}
+
+struct Fit {
+    light: Option<Light>,
+    /// Of the frame that it was made for.
+    luma: Moments,
+    age: usize,
 }
 
 impl Normaliser {
     pub fn new(scene: &[Plane]) -> Self {
-        Self { target: scene.iter().map(|plane| Moments::of(samples(plane).into_iter())).collect() }
+        Self {
+            target: scene.iter().map(|plane| Moments::of(samples(plane).into_iter())).collect(),
+            last: None,
+        }
     }
 
     /// The change of light that `frame` needs, if any, to be in that of the `background` and the scene.
-    pub fn fit(&self, frame: &[Plane], background: &[Plane]) -> Option<Light> {
+    pub fn light_for(&mut self, frame: &[Plane], background: &[Plane]) -> Option<Light> {
+        let luma = Moments::of(samples(&frame[0]).into_iter());
+        let still_serves = |fit: &Fit| {
+            let change = (luma.mean - fit.luma.mean).abs() + (luma.deviation - fit.luma.deviation).abs();
+            fit.age < MAX_AGE && change < SAME_BRIGHTNESS * luma.deviation
+        };
+        let fit = self.last.take().filter(still_serves);
+        let fit = fit.unwrap_or_else(|| Fit { light: self.fit(frame, background), luma, age: 0 });
+        self.last.insert(Fit { age: fit.age + 1, ..fit }).light
+    }
+
+    fn fit(&self, frame: &[Plane], background: &[Plane]) -> Option<Light> {
         let (now, usual) = (samples(&frame[0]), samples(&background[0]));
         let mut agrees = vec![true; now.len()];
         let (mut gain, mut offset) = (1.0, median(now.iter().zip(&usual).map(|(a, b)| b - a)));

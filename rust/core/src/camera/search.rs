@@ -27,15 +27,23 @@ pub struct Search {
     plans: Plans,
     /// Entry i has the pyramid levels whose number, modulo [`KNOWN_EVERY`], is i.
     turns: [Plans; KNOWN_EVERY],
+    /// The same for objects of the usual heights. Others are sought only once in [`KNOWN_EVERY`] frames.
+    usual_turns: [Plans; KNOWN_EVERY],
     square: f32,
     frames: usize,
 }
 
 impl Search {
     /// Schedules parts of `plans`. `smallest` is the least object height, in pixels.
-    pub fn new(plans: Plans, smallest: f32) -> Self {
+    pub fn new(
+        model: &Model,
+        plans: Plans,
+        smallest: f32,
+        is_usual: impl Fn(&WindowBlocks, usize) -> bool,
+    ) -> Self {
         let turns = std::array::from_fn(|turn| levels_of_turn(&plans, turn));
-        Self { plans, turns, square: (smallest / 4.0).clamp(2.0, MAX_SQUARE), frames: 0 }
+        let usual_turns = turns.each_ref().map(|turn| model.trimmed(turn, &is_usual));
+        Self { plans, turns, usual_turns, square: (smallest / 4.0).clamp(2.0, MAX_SQUARE), frames: 0 }
     }
 
     /// The tiles to scan in the next frame. `known` are the tracked objects' predicted boxes.
@@ -58,7 +66,8 @@ impl Search {
             let is_wanted = |blocks: &WindowBlocks, _| {
                 region.area(&blocks.objects) >= MIN_CHANGED * blocks.object[0] * blocks.object[1]
             };
-            let part = model.trimmed(&self.turns[(number + delay) % KNOWN_EVERY], is_wanted);
+            let turns = if delay == NEW_EVERY { &self.turns } else { &self.usual_turns };
+            let part = model.trimmed(&turns[(number + delay) % KNOWN_EVERY], is_wanted);
             plans.iter_mut().zip(part).for_each(|(plan, part)| plan.extend(part));
         }
         Ok(plans)

@@ -1,7 +1,8 @@
 //! Temporal smoothing of detections.
 //!
 //! The [`Tracker`] links boxes from frame to frame. A track adds part of its score to the box that continues
-//! it, and coasts on its prediction through a short occlusion. Scores are log-odds.
+//! it, and coasts on its prediction through a short occlusion. An object that moves as predicted needs a full
+//! detection in only some frames, and in the others is merely located. Scores are log-odds.
 
 use std::collections::BTreeMap;
 
@@ -30,6 +31,13 @@ const DUPLICATE_IOU: f32 = 0.3;
 const DUPLICATE_SPEED: f32 = 1.0;
 /// With a weak match, a steady object's score falls by at most this fraction of the decay.
 const WEAK_DECAY: f32 = 0.25;
+/// A steady object is confirmed if it was detected with this score.
+const CONFIRMED_SCORE: f32 = 2.0;
+/// A confirmed object is merely located for one frame for each of these that the IoU of its last detection
+/// with the prediction exceeded.
+const SKIP_IOUS: [f32; 2] = [0.7, 0.8];
+/// Unless this fraction of it overlaps another object.
+const MAX_SKIP_OVERLAP: f32 = 0.1;
 
 /// A track's score is clipped at `cap`. A matched box adds `previous_weight` times that to its own score, and
 /// a frame with no match subtracts `decay`. With a weight of 0, boxes too are left as they were detected.
@@ -54,14 +62,42 @@ impl TemporalSmoothing {
 struct Object {
     key: i64,
     last: Scored,
-    streak: u32,
+    history: History,
     predicted: Rect,
     velocity: [f32; 2],
+    /// Whether it was merely located in this frame.
+    is_located: bool,
+}
+
+#[derive(Clone, Copy)]
+struct History {
+    /// The frames in a row in which the object was near its prediction.
+    streak: u32,
+    /// The detector's last score for it, before smoothing.
+    detected_score: f32,
+    /// For how many more frames it may be merely located.
+    skips: usize,
 }
 
 impl Object {
-    fn new(key: i64, last: Scored, streak: u32) -> Self {
-        Self { key, last, streak, predicted: last.rect, velocity: [0.0; 2] }
+    fn new(key: i64, last: Scored, history: History) -> Self {
+        Self { key, last, history, predicted: last.rect, velocity: [0.0; 2], is_located: false }
+    }
+
+    fn is_steady(&self) -> bool {
+        self.history.streak >= MIN_STREAK
+    }
+
+    fn is_confirmed(&self) -> bool {
+        self.is_steady() && self.history.detected_score >= CONFIRMED_SCORE
+    }
+
+    /// How many frames may be skipped after the one in which it was matched to `rect`.
+    fn skips_after(&self, rect: &Rect) -> usize {
+        if self.is_located {
+            return self.history.skips.saturating_sub(1);
+        }
+        SKIP_IOUS.iter().filter(|&&least| self.predicted.iou(rect) > least).count()
     }
 
     fn moves_with(&self, other: &Self) -> bool {
@@ -99,10 +135,26 @@ impl Tracks {
         Ok(recent.map(|track| track.filter.rect()).collect())
     }
 
-    /// The predicted boxes of the steady objects whose scores have reached the cap.
+    /// The predicted boxes of the confirmed objects.
     pub fn confirmed(&self) -> impl Iterator<Item = Rect> {
-        let is_strong = |own: &&Object| own.streak >= MIN_STREAK && own.last.score >= self.smoothing.cap;
-        self.objects.iter().filter(is_strong).map(|object| object.predicted)
+        self.objects.iter().filter(|object| object.is_confirmed()).map(|object| object.predicted)
+    }
+
+    /// The objects that need no full detection in this frame, where `locate` finds them from their predictions.
+    pub fn locate(&mut self, locate: impl Fn(Scored) -> Option<Scored>) -> Vec<Scored> {
+        let boxes: Vec<Rect> = self.objects.iter().map(|object| object.predicted).collect();
+        let mut found = Vec::new();
+        for own in self.objects.iter_mut().filter(|own| own.is_confirmed() && own.history.skips > 0) {
+            let limit = MAX_SKIP_OVERLAP * own.predicted.area();
+            // It overlaps itself.
+            if boxes.iter().filter(|other| other.intersection(&own.predicted) > limit).count() == 1 {
+                let located =
+                    locate(Scored { rect: own.predicted, score: own.history.detected_score, ..own.last });
+                own.is_located = located.is_some();
+                found.extend(located);
+            }
+        }
+        found
     }
 
     /// Updates the tracks with the frame's boxes, and returns the smoothed boxes; both are best first. An
@@ -114,10 +166,10 @@ impl Tracks {
     ) -> Vec<Scored> {
         let TemporalSmoothing { previous_weight: weight, cap, decay } = self.smoothing;
         let matches = self.matches(&found);
-        let mut streaks: Vec<(i64, usize, u32)> = Vec::new();
+        let mut histories: Vec<(i64, usize, History)> = Vec::new();
         for (rank, object) in self.objects.iter().enumerate() {
             let (predicted, score) = (object.predicted, object.last.score.min(cap));
-            let is_steady = object.streak >= MIN_STREAK;
+            let is_steady = object.is_steady();
             let is_duplicate = self.objects[..rank].iter().any(|stronger| object.moves_with(stronger));
             let coasts = is_steady
                 && !is_duplicate
@@ -125,21 +177,27 @@ impl Tracks {
             if let Some(&index) = matches.get(&object.key) {
                 let now = &mut found[index];
                 let is_close = now.score < 0.0 || predicted.iou(&now.rect) > CLOSE_IOU;
-                if is_steady && is_close && weight > 0.0 {
+                let streak = if is_close { object.history.streak.saturating_add(1) } else { 1 };
+                let history =
+                    History { streak, detected_score: now.score, skips: object.skips_after(&now.rect) };
+                if is_steady && is_close && weight > 0.0 && !object.is_located {
                     let blend = 1.0 / (1.0 + ((now.score - PREDICTION_SCORE) / 2.0).exp2());
                     now.rect = now.rect.toward(&predicted, blend.max(MIN_PREDICTION_WEIGHT));
                 }
                 let at_least = if coasts { score - WEAK_DECAY * decay } else { f32::MIN };
                 now.score = at_least.max(now.score + weight * score);
-                streaks.push((object.key, index, if is_close { object.streak.saturating_add(1) } else { 1 }));
+                histories.push((object.key, index, history));
             } else if coasts {
-                streaks.push((object.key, found.len(), object.streak));
+                histories.push((object.key, found.len(), History { skips: 0, ..object.history }));
                 found.push(Scored { rect: predicted, score: score - decay, ..object.last });
             }
         }
         let is_new = |key: &i64| self.objects.iter().all(|object| object.key != *key);
-        streaks.extend(matches.iter().filter(|(key, _)| is_new(key)).map(|(&key, &index)| (key, index, 1)));
-        let objects = streaks.into_iter().map(|(key, index, streak)| Object::new(key, found[index], streak));
+        histories.extend(matches.iter().filter(|(key, _)| is_new(key)).map(|(&key, &index)| {
+            (key, index, History { streak: 1, detected_score: found[index].score, skips: 0 })
+        }));
+        let objects =
+            histories.into_iter().map(|(key, index, history)| Object::new(key, found[index], history));
         self.objects = objects.filter(|object| object.last.score > 0.0).collect();
         self.objects.sort_by(|a, b| b.last.score.total_cmp(&a.last.score));
         found.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -19,6 +19,8 @@ const MIN_OCCLUSION: f32 = 0.3;
 const LEAVING: f32 = 0.02;
 /// A box with less than this inside the frame is mostly a guess, and is not reported.
 const MIN_INSIDE: f32 = 0.5;
+/// Boxes with this fraction of their area inside a located object's are on that object, and are not scored.
+const ON_LOCATED: f32 = 0.5;
 /// The background is not updated within this margin around an object, as a fraction of its size.
 const FROZEN_MARGIN: f32 = 0.1;
 /// The log-odds of a blob that is reported as an object.
@@ -58,6 +60,24 @@ impl Camera {
     pub fn detect_in_view(&self, model: &Model, frame: &Frame) -> Result<Vec<Scored>> {
         let (limits, scale) = (Heights::default(), self.view.scale_of(frame.size())?);
         model.run(frame, &self.plans(model, frame.size(), limits)?, &[], limits, &self.view.at(scale))
+    }
+}
+
+/// A `geometry` without the places that are `taken`.
+struct Except<'a, G> {
+    geometry: &'a G,
+    taken: &'a [Scored],
+}
+
+impl<G: Geometry> Geometry for Except<'_, G> {
+    fn allows(&self, rect: &Rect, group: usize) -> bool {
+        let limit = ON_LOCATED * rect.area();
+        self.taken.iter().all(|taken| taken.rect.intersection(rect) < limit)
+            && self.geometry.allows(rect, group)
+    }
+
+    fn expected_height(&self, rect: &Rect, group: usize) -> Option<f32> {
+        self.geometry.expected_height(rect, group)
     }
 }
 
@@ -105,8 +125,16 @@ impl StreamState {
         let covered = state.search.covered(&frame)?;
 
         let geometry = camera.view.at(state.scale);
-        let found = self.model.run(&frame, &plans, &predictions, self.limits, &geometry)?;
         let inside = |rect: &Rect| rect.intersection(&[0.0, 0.0, size[0], size[1]].into()) / rect.area();
+        let located = state.tracks.locate(|predicted| {
+            let located = self.limits.admit(self.model.locate(&frame, predicted)?)?;
+            let is_plausible = geometry.allows(&located.rect, self.model.group_of(located.label.class));
+            (is_plausible && inside(&located.rect) > 1.0 - LEAVING).then_some(located)
+        });
+        let elsewhere = Except { geometry: &geometry, taken: &located };
+        let mut found = self.model.run(&frame, &plans, &predictions, self.limits, &elsewhere)?;
+        found.extend(located);
+        found.sort_by(|a, b| b.score.total_cmp(&a.score));
         let seen: Vec<Rect> = found.iter().take_while(|now| now.score > 0.0).map(|now| now.rect).collect();
         let mut found = state.tracks.advance(found, |last, next, class| {
             let is_leaving = inside(next) < inside(last) - LEAVING;
@@ -128,7 +156,12 @@ impl SizedState {
         Ok(Self {
             size: frame.size(),
             scale,
-            search: Search::new(camera.plans(model, frame.size(), limits)?, model.range(limits, scale)?[0]),
+            search: Search::new(
+                model,
+                camera.plans(model, frame.size(), limits)?,
+                model.range(limits, scale)?[0],
+                |blocks, group| camera.view.is_usual(&blocks.feet(), blocks.object[1], group, scale),
+            ),
             background: match &camera.scene {
                 Some(scene) => Background::of_scene(scene, frame),
                 None => Background::new(frame, false),
@@ -143,8 +176,8 @@ impl SizedState {
 
     /// Brings the frame to the scene's light, and the background to the frame's position.
     fn normalise(&mut self, frame: &mut Frame) {
-        let Some(normaliser) = &self.normaliser else { return };
-        let light = normaliser.fit(&Plane::halves_of(frame), &self.background.planes());
+        let Some(normaliser) = &mut self.normaliser else { return };
+        let light = normaliser.light_for(&Plane::halves_of(frame), &self.background.planes());
         light.inspect(|light| frame.relight(light));
         if let Some(shift) = self.knocks.find(&Plane::halves_of(frame)[0], &self.background.planes()[0]) {
             self.background.shift(shift);

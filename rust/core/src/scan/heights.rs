@@ -37,7 +37,8 @@ impl Heights {
         Ok([low, high])
     }
 
-    pub(super) fn admit(&self, found: Scored) -> Option<Scored> {
+    /// The box within the limits, unless it is far outside them.
+    pub fn admit(&self, found: Scored) -> Option<Scored> {
         let height = found.rect.height();
         let scale = height.max(self.min.unwrap_or(0.0)).min(self.max.unwrap_or(f32::INFINITY)) / height;
         let rect = if scale == 1.0 { found.rect } else { found.rect.scaled(scale) };

@@ -159,7 +159,7 @@ impl Model {
         for shape in &self.shapes {
             let is_plausible = |rect: &Rect| geometry.allows(rect, shape.group);
             for (index, (branch, scan)) in shape.branches.iter().zip(&mut scans).enumerate() {
-                let is_own = |hint: &&Rect| self.branch_for(shape, hint) == Some(index);
+                let is_own = |hint: &&Rect| self.branch_for(shape, hint) == Some(index) && is_plausible(hint);
                 let hints: Vec<Rect> = hints.iter().filter(is_own).copied().collect();
                 let found = branch.run(frame, scan, &hints, &self.suppression, &is_plausible)?;
                 boxes[shape.group].extend(found.into_iter().filter_map(|found| limits.admit(found)));
@@ -170,6 +170,17 @@ impl Model {
             *boxes = group.named(frame, kept, |rect| geometry.expected_height(rect, index))?;
         }
         Ok(one_box_each(boxes, &self.riders))
+    }
+
+    /// A known object, moved from where it is `expected` by a proposal stage alone, unless that rejects it.
+    pub fn locate(&self, frame: &Frame, expected: Scored) -> Option<Scored> {
+        let group = self.group_of(expected.label.class);
+        let mut shapes = self.shapes.iter().filter(|shape| shape.group == group);
+        let branch =
+            shapes.find_map(|shape| Some(&shape.branches[self.branch_for(shape, &expected.rect)?]))?;
+        let found = branch.proposer().rescore(frame, &branch.window().fit(&expected.rect, false))?;
+        let size = [expected.rect.width(), expected.rect.height()];
+        Some(Scored { rect: Rect::around(found.rect.centre(), size), ..expected })
     }
 
     /// The branch of `shape` that should score `hint`, unless another shape of its group fits better.
