@@ -3,13 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.boxes import sizes
+from ..base.boxes import areas, sizes
 from ..tracking.tracks import Indices, Tracks, ranges
 from .crossings import ON_SIDE, Crossings
 from .lines import Line
 
 # Motion that crosses within so many seconds of a counted object, and touches it, is a part of that object.
 SAME_OBJECT_SECONDS = 0.5
+# Motion may be an object only if, from its first box to its last, two opposite edges move by this many times
+# its side. Flicker, leaves and shaking edges stay in their place.
+MIN_TRAVEL = 1.0
 # A line's rows are doubted if so many crossings of motion are left, and over this share of those counted.
 MIN_UNEXPLAINED = 2
 MAX_UNEXPLAINED_SHARE = 0.15
@@ -25,6 +28,14 @@ ADVICE = {
     "unexplained": "the model misses some of what moves; see --report, and adapt on more footage that "
     "includes these times, or with --teacher",
 }
+
+
+def travels(tracks: Tracks, index: Indices) -> NDArray[np.bool_]:
+    """Whether each of these tracks ends far enough from its start to be an object's."""
+    first, last = tracks.xyxy[tracks.starts[index]], tracks.xyxy[tracks.starts[index + 1] - 1]
+    moved = np.abs(last - first)
+    distance = np.hypot(*np.minimum(moved[:, :2], moved[:, 2:]).T)
+    return np.asarray(distance >= MIN_TRAVEL * np.sqrt((areas(first) + areas(last)) / 2))
 
 
 def unexplained(motion: Crossings, objects: Crossings) -> Crossings:
