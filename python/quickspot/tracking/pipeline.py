@@ -54,7 +54,8 @@ class Pipeline:
         self._min_confidence = min_confidence
         self.on_save: list[Callable[[Tracks, Tracks], None]] = []
         self._objects = TrackRecorder(min_confidence, look_ahead=True)
-        self._motion = TrackRecorder(0.5, False)
+        # Flicker here and there would otherwise be joined into a track that travels.
+        self._motion = TrackRecorder(0.5, ends_at_gaps=True)
         scene = camera.scene if camera else None
         self._is_poor = bool(camera and camera.traffic and camera.traffic.is_poorly_explained)
         if scene is None and (jpeg := store.scene(info.name)):

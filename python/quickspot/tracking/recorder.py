@@ -23,12 +23,16 @@ JOINING_SECONDS = MAX_OVERLAP + LOOK_AHEAD + JOIN_EVERY + 1
 class TrackRecorder(Tracker):
     """With `look_ahead`, an ended track is held for some seconds, and joined to the one that continues it.
     The whole then has the lower id. The result does not depend on when tracks are taken. Given the
-    `frame_size`, one who leaves the frame is not joined to one who enters."""
+    `frame_size`, one who leaves the frame is not joined to one who enters. Without look-ahead, a track goes on
+    after it was unseen for a moment, unless it `ends_at_gaps`."""
 
-    def __init__(self, min_confidence: float = DEFAULT_CONFIDENCE, look_ahead: bool = False) -> None:
+    def __init__(
+        self, min_confidence: float = DEFAULT_CONFIDENCE, look_ahead: bool = False, ends_at_gaps: bool = False
+    ) -> None:
         super().__init__(min_confidence)
         self._min_confidence, self._look_ahead = min_confidence, look_ahead
         self.frame_size: tuple[int, int] | None = None
+        self._ends_at_gaps = ends_at_gaps or look_ahead
         # By the tracker's keys.
         self._live: dict[int, Tracklet] = {}
         self._broken: set[int] = set()
@@ -73,7 +77,7 @@ class TrackRecorder(Tracker):
         elif seconds >= self._next_joining:
             self._next_joining = seconds + JOIN_EVERY
             self._release(seconds - LOOK_AHEAD)
-        if self._look_ahead:
+        if self._ends_at_gaps:
             for key in [key for key, each in self._live.items() if seconds - each.last > BREAK_SECONDS]:
                 self._broken.add(key)
                 self._hold(key)

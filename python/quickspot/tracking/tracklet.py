@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..base.boxes import sizes
+from ..base.boxes import areas, sizes
 from .tracks import Floats, Tracks, offsets
 
 # The columns of a tracklet's points.
@@ -72,11 +72,14 @@ def are_kin(family: int, other: int) -> bool:
 
 
 def as_tracks(tracklets: Sequence[Tracklet]) -> Tracks:
-    """Each one's class is the one whose boxes have the most confidence in sum."""
+    """Each one's boxes vote on its class by their confidence and their area: from afar, a lorry is a car."""
     if not tracklets:
         return Tracks.empty()
     paths = [tracklet.points for tracklet in tracklets]
-    classes = [np.bincount(path[:, CLASS].astype(int), path[:, CONFIDENCE]).argmax() for path in paths]
+    classes = [
+        np.bincount(path[:, CLASS].astype(int), path[:, CONFIDENCE] * areas(path[:, BOX])).argmax()
+        for path in paths
+    ]
     points = np.concatenate(paths)
     return Tracks(
         np.array([tracklet.id for tracklet in tracklets]),
