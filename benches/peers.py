@@ -30,7 +30,10 @@ def transcode(source: str, output: str, frames: int, step: int) -> None:
 
     with av.open(source) as given, av.open(output, "w") as file:
         stream = file.add_stream("libx264", 25, {"preset": "veryfast", "crf": "20"})
-        stream.width, stream.height = given.streams.video[0].width, given.streams.video[0].height
+        stream.codec_context.width, stream.codec_context.height = (
+            given.streams.video[0].codec_context.width,
+            given.streams.video[0].codec_context.height,
+        )
         for frame in islice(given.decode(video=0), 0, frames, step):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame.to_ndarray(format="bgr24"), "bgr24")))
         file.mux(stream.encode())

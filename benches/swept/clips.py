@@ -52,7 +52,7 @@ class Clip(NamedTuple):
         (width, height), (encoder, options) = self.size, ENCODERS[self.codec]
         with av.open(str(path), "w") as file:
             stream = file.add_stream(encoder, FPS, {**options, "bf": "0", "g": str(2 * FPS)})
-            stream.width, stream.height = self.size
+            stream.codec_context.width, stream.codec_context.height = self.size
             stream.bit_rate = round(BITS_A_PIXEL * width * height * FPS)
             for frame in qs.read_frames(data / self.scene, slice(self.length)):
                 tile = cv2.resize(cv2.flip(frame.image, 1), (width // self.tiles, height // self.tiles))

@@ -47,7 +47,11 @@ def video(name, images, times=None):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     with av.open(name, "w") as file:
         stream = file.add_stream("libx264", 10, {"preset": "ultrafast", "crf": "16", "threads": "1"})
-        stream.width, stream.height, stream.codec_context.time_base = 160, 96, Fraction(1, 1000)
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.time_base = (
+            160,
+            96,
+            Fraction(1, 1000),
+        )
         for number, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image, format="bgr24")
             frame.pts = round(1000 * (number / 10 if times is None else times[number]))

@@ -23,8 +23,8 @@ JOINING_SECONDS = MAX_OVERLAP + LOOK_AHEAD + JOIN_EVERY + 1
 class TrackRecorder(Tracker):
     """With `look_ahead`, an ended track is held for some seconds, and joined to the one that continues it.
     The whole then has the lower id. The result does not depend on when tracks are taken. Given the
-    `frame_size`, one who leaves the frame is not joined to one who enters. Without look-ahead, a track goes on
-    after it was unseen for a moment, unless it `ends_at_gaps`."""
+    `frame_size`, one who leaves the frame is not joined to one who enters. Without look-ahead, a track goes
+    on after it was unseen for a moment, unless it `ends_at_gaps`."""
 
     def __init__(
         self, min_confidence: float = DEFAULT_CONFIDENCE, look_ahead: bool = False, ends_at_gaps: bool = False
