@@ -47,11 +47,12 @@ class TrackRecorder(Tracker):
     def take_finished(self) -> Tracks:
         """The tracks that have become final since the last call, with their boxes as detected."""
         finished, self._finished = self._finished, []
-        return as_tracks(finished)
+        return as_tracks(finished, self.frame_size)
 
     def unfinished(self) -> Tracks:
         """Every confirmed track that has not been taken, as it is so far."""
-        return as_tracks([each for each in (*self._finished, *self._held, *self._live.values()) if each.id])
+        tracklets = (*self._finished, *self._held, *self._live.values())
+        return as_tracks([each for each in tracklets if each.id], self.frame_size)
 
     def finish(self) -> None:
         super().finish()

@@ -14,6 +14,8 @@ SECONDS, BOX, CONFIDENCE, CLASS = 0, slice(1, 5), 5, 6
 COLUMNS = 7
 # A tracklet with more points drops some. It takes seven minutes to get there, at ten frames a second.
 MAX_POINTS = 4096
+# A box that comes within this share of its size of the frame's edge may be cut by it.
+EDGE_MARGIN = 0.1
 
 
 @dataclass(eq=False)
@@ -71,15 +73,11 @@ def are_kin(family: int, other: int) -> bool:
     return family == other or not (family and other)
 
 
-def as_tracks(tracklets: Sequence[Tracklet]) -> Tracks:
-    """Each one's boxes vote on its class by their confidence and their area: from afar, a lorry is a car."""
+def as_tracks(tracklets: Sequence[Tracklet], frame_size: tuple[int, int] | None = None) -> Tracks:
     if not tracklets:
         return Tracks.empty()
     paths = [tracklet.points for tracklet in tracklets]
-    classes = [
-        np.bincount(path[:, CLASS].astype(int), path[:, CONFIDENCE] * areas(path[:, BOX])).argmax()
-        for path in paths
-    ]
+    classes = [_voted_class(path, frame_size) for path in paths]
     points = np.concatenate(paths)
     return Tracks(
         np.array([tracklet.id for tracklet in tracklets]),
@@ -89,6 +87,18 @@ def as_tracks(tracklets: Sequence[Tracklet]) -> Tracks:
         points[:, BOX].astype(np.float32),
         points[:, CONFIDENCE].astype(np.float32),
     )
+
+
+def _voted_class(points: Floats, frame_size: tuple[int, int] | None) -> int:
+    """Boxes vote by their confidence and their area, since from afar a lorry passes for a car. So does one
+    that the frame cuts, and such boxes only decide a track that has no others."""
+    boxes = points[:, BOX]
+    weights = points[:, CONFIDENCE] * areas(boxes)
+    if frame_size:
+        margins = EDGE_MARGIN * sizes(boxes)
+        is_whole = ((boxes[:, :2] > margins) & (boxes[:, 2:] + margins < frame_size)).all(axis=1)
+        weights = weights * is_whole if is_whole.any() else weights
+    return int(np.bincount(points[:, CLASS].astype(int), weights).argmax())
 
 
 def _thinned(points: Floats) -> Floats:
