@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.progress import Progress
 from ..detection.detector import Detector
@@ -11,6 +12,7 @@ from ..model.boosted import BoostedModel
 from ..model.camera import MIN_EXPLAINED, NO_GUESSES, Camera
 from .background import spread
 from .coverage import Coverage, coverage
+from .footage import RUN, Footage, frame_budget
 from .labels import OBJECT, Labels
 from .pseudo_labels import detect_in
 from .tracks import link
@@ -22,6 +24,8 @@ MAX_OTHERS = 400
 BLOB_HANDICAP = 0.12
 # Under this share of the motion, the user is told where the rest is.
 WELL_EXPLAINED = 0.9
+# Models are checked on stretches of this many frames, in which slow objects too can be seen to travel.
+STRETCH = 2 * RUN
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +46,17 @@ def check(model: BoostedModel, labels: Labels, report: Progress) -> Checked:
         return Checked(model, None)
     assert model.camera
     as_counted = replace(model, camera=replace(model.camera, smoothing=NO_GUESSES))
-    found = detect_in(labels.footage, as_counted, report, "Checking against the motion")
-    return Checked(
-        model, coverage(link(found, labels.footage.seconds), labels.movers, labels.motion, labels.detected)
-    )
+    is_checked = _frames_to_check(labels.footage)
+    found = detect_in(labels.footage, as_counted, report, "Checking against the motion", is_checked)
+    tracks = link(found, labels.footage.seconds)
+    return Checked(model, coverage(tracks, labels.movers, labels.motion, labels.detected, is_checked))
+
+
+def _frames_to_check(footage: Footage) -> NDArray[np.bool_]:
+    """All of one segment's footage, or about as many frames from across several."""
+    stretches = np.arange(len(footage)) // STRETCH
+    wanted = round(frame_budget(footage.size, 1) / STRETCH)
+    return np.isin(stretches, spread(stretches[-1] + 1, wanted + 1))
 
 
 def or_blobs(best: Checked, labels: Labels, report: Progress) -> Checked:

@@ -48,11 +48,15 @@ class Coverage:
 
 
 def coverage(
-    tracks: Sequence[Track], movers: Sequence[Mover], motion: Motion, known: Sequence[Track] = ()
+    tracks: Sequence[Track],
+    movers: Sequence[Mover],
+    motion: Motion,
+    known: Sequence[Track],
+    is_checked: NDArray[np.bool_],
 ) -> Coverage | None:
-    """Of these `movers`, which are among the `motion`'s. None if there are none. A mover holds as many
-    objects as there are `known` tracks on it, and at least one."""
-    if not movers:
+    """Of these `movers`, which are among the `motion`'s, in the frames that were checked. None if there are
+    none. A mover holds as many objects as there are `known` tracks on it, and at least one."""
+    if not any(is_checked[mover.track.frames].any() for mover in movers):
         return None
     tracks = [track for track in tracks if track.travels]
     counts, objects = (
@@ -61,7 +65,8 @@ def coverage(
             by_frame(each, len(motion.foregrounds)) for each in (tracks, [t for t in known if t.travels])
         )
     )
-    objects, speeds = objects.clip(1), np.concatenate([mover.track.speed for mover in movers])
+    objects = objects.clip(1)
+    speeds = np.concatenate([mover.track.speed * is_checked[mover.track.frames] for mover in movers])
     total = max(speeds @ objects, 1e-9)
     boxes = np.vstack([mover.track.boxes for mover in movers])
     size = areas(boxes) / np.vstack([mover.usual for mover in movers]).prod(axis=1)

@@ -33,7 +33,7 @@ BACKGROUND_SAMPLES = 42
 # it is right already. In fewer, an object that the detector missed could fill them.
 CLEAR_SHARES, GHOST_SAMPLES = (0.3, 0.8), 25
 JPEG_QUALITY = 95
-# Seconds put between runs that do not follow each other, so that no track joins them.
+# Seconds put between segments, so that no track joins them.
 PAUSE = 60.0
 
 
@@ -149,7 +149,7 @@ def watch(
             before = None if frame.previous is None else _encoded(shrunk(frame.previous))
             shot = Shot(frame.number, clock, _encoded(image), before)
             if index % RUN == 0:
-                _drop_quiet_runs(kept, _budget(size, len(kept)))
+                _drop_quiet_runs(kept, frame_budget(size, len(kept)))
                 segment.runs.append([])
                 segment.activity.append(0.0)
             thumbnail = _resized(grey_of(image[::4, ::4].copy()), (48, 36))
@@ -184,7 +184,8 @@ def _resized(image: Image, size: tuple[int, int]) -> Image:
     return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
 
 
-def _budget(size: tuple[int, int], segment_count: int) -> float:
+def frame_budget(size: tuple[int, int], segment_count: int) -> float:
+    """About how many frames of `size` are kept."""
     frames = np.clip(PIXEL_BUDGET / (size[0] * size[1]), *FRAME_BUDGET)
     return float(frames * min(MAX_BUDGET_FACTOR, (3 + segment_count) / 4))
 

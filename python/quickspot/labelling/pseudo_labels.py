@@ -9,6 +9,7 @@ it or missed it.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.boxes import Boxes
 from ..base.detections import Detections, confidence_of
@@ -43,14 +44,26 @@ class PseudoLabels:
     possible: list[Boxes]
 
 
-def detect_in(footage: Footage, model: BoostedModel, report: Progress, step: str) -> list[Detections]:
-    """What a stream of `model`, which has a camera, finds in each frame, unsure boxes too."""
+def detect_in(
+    footage: Footage,
+    model: BoostedModel,
+    report: Progress,
+    step: str,
+    is_wanted: NDArray[np.bool_] | None = None,
+) -> list[Detections]:
+    """What a stream of `model`, which has a camera, finds in each frame, unsure boxes too. A frame that is
+    not wanted gets none."""
     assert model.camera
     found: list[Detections] = []
     for indices, background in footage.by_segment():
         camera = replace(model.camera, scene=thumbnail_of(background))
         detector, last = Detector(ModelBundle(replace(model, camera=camera), "object")), -np.inf
-        for shot in (footage.shots[index] for index in indices):
+        for index in indices:
+            if is_wanted is not None and not is_wanted[index]:
+                found.append(Detections.empty(detector.classes))
+                last = -np.inf
+                continue
+            shot = footage.shots[index]
             if shot.seconds - last >= PAUSE:
                 stream = detector.stream(
                     min_confidence=float(confidence_of(np.array([POSSIBLE], np.float32))[0])
@@ -58,6 +71,7 @@ def detect_in(footage: Footage, model: BoostedModel, report: Progress, step: str
             found.append(stream.detect(shot.image, previous=shot.previous))
             last = shot.seconds
             report(step, len(found), len(footage))
+    report(step, len(found), len(footage))
     return found
 
 

@@ -78,7 +78,12 @@ def best_adaptation(lesson: Lesson, labels: Labels, own_classes: tuple[str, ...]
     camera = replace(camera, scene=thumbnail_of(footage.scene), traffic=traffic)
     candidates = _Candidates(lesson, labels)
     if dataset.box_counts.sum() < MIN_OBJECTS:
+        if labels.is_named and not has_base:
+            raise ValueError(f"{too_few(dataset.box_counts.sum())}: give a longer recording")
         notes.append(too_few(dataset.box_counts.sum()))
+        if not has_base:  # the sizes of what moved say nothing of the base's objects
+            known = lesson.geometry.camera.resized(footage.size)
+            camera = replace(camera, plane=known.plane, group_planes=known.group_planes)
         candidates.offer(lesson.as_it_is(camera))
     elif has_base and labels.is_crowd and not selectors_of(lesson.start):
         candidates.offer(_for_crowd(lesson, dataset, camera))

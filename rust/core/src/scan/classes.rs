@@ -11,6 +11,8 @@ use crate::{Result, ensure, threads};
 const HEIGHT_SPREAD: f32 = 0.22;
 /// The most log-odds that its height can cost a class, since boxes and ground planes are sometimes wrong.
 const MAX_HEIGHT_PENALTY: f32 = 4.0;
+/// Boosting overstates a head's logits, so the evidence of height is scaled by this to match.
+const HEIGHT_WEIGHT: f32 = 2.0;
 /// Boxes of different groups are on one object if their IoU is above this.
 const SAME_OBJECT_IOU: f32 = 0.6;
 /// A rider has at least this share of their box inside their mount's, which takes in both.
@@ -68,7 +70,7 @@ impl Group {
         if let Some(height) = relative_height {
             for (logit, usual) in logits.iter_mut().zip(&self.relative_heights) {
                 let error = (height / usual).ln() / HEIGHT_SPREAD;
-                *logit -= (error * error / 2.0).min(MAX_HEIGHT_PENALTY);
+                *logit -= HEIGHT_WEIGHT * (error * error / 2.0).min(MAX_HEIGHT_PENALTY);
             }
         }
         let best = (1..logits.len()).fold(0, |best, at| if logits[at] > logits[best] { at } else { best });

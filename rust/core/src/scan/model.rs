@@ -6,6 +6,7 @@ use super::shared::scan_together;
 use super::trim::{WindowBlocks, trim};
 use super::{Heights, ScaleBranch, Tile, pyramid};
 use crate::boxes::{Rect, Scored, Suppression};
+use crate::channels::Family;
 use crate::frame::Frame;
 use crate::{Result, ensure};
 
@@ -47,6 +48,11 @@ impl Shape {
 
     fn heights(&self, scale: f32) -> [f32; 2] {
         [self.branches[0].heights[0] * scale, self.branches[self.branches.len() - 1].heights[1] * scale]
+    }
+
+    /// Whether it was trained on a fixed camera's foreground.
+    fn knows_scene(&self) -> bool {
+        self.branches[0].proposer().channels().is_some_and(|spec| spec.uses(Family::Foreground))
     }
 
     /// How many times wider or narrower than its window `rect` is.
@@ -137,6 +143,19 @@ impl Model {
             kept
         };
         self.branches().zip(plans).map(trimmed).collect()
+    }
+
+    /// The plans without those of general shapes whose group also has one that was trained on the scene.
+    pub fn without_fallbacks(&self, mut plans: Plans) -> Plans {
+        for ((shape, _), plan) in self.branches().zip(&mut plans) {
+            let own = &self.shapes[shape];
+            if !own.knows_scene()
+                && self.shapes.iter().any(|other| other.group == own.group && other.knows_scene())
+            {
+                plan.clear();
+            }
+        }
+        plans
     }
 
     /// The index of the group that has this class.
