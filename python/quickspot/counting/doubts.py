@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.boxes import areas, sizes
-from ..tracking.tracks import Indices, Tracks, ranges
+from ..tracking.tracks import MOTION, Indices, Tracks, ranges
 from .crossings import ON_SIDE, Crossings
 from .lines import Line
 
@@ -30,12 +30,18 @@ ADVICE = {
 }
 
 
-def travels(tracks: Tracks, index: Indices) -> NDArray[np.bool_]:
-    """Whether each of these tracks ends far enough from its start to be an object's."""
+def without_flicker(crossings: Crossings, tracks: Tracks) -> Crossings:
+    """The crossings of `tracks`, less those of motion that ends near its start, or on the same side."""
+    rows = np.flatnonzero(crossings["class_id"] == MOTION)
+    index = crossings["index"][rows]
     first, last = tracks.xyxy[tracks.starts[index]], tracks.xyxy[tracks.starts[index + 1] - 1]
     moved = np.abs(last - first)
     distance = np.hypot(*np.minimum(moved[:, :2], moved[:, 2:]).T)
-    return np.asarray(distance >= MIN_TRAVEL * np.sqrt((areas(first) + areas(last)) / 2))
+    stays = distance < MIN_TRAVEL * np.sqrt((areas(first) + areas(last)) / 2)
+    pairs = np.column_stack([index, crossings["line"][rows]])
+    _, pair, times = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
+    flicker = rows[stays | (times[pair.ravel()] % 2 == 0)]
+    return np.delete(crossings, flicker) if len(flicker) else crossings
 
 
 def unexplained(motion: Crossings, objects: Crossings) -> Crossings:

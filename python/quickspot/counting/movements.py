@@ -8,7 +8,7 @@ import numpy as np
 from ..tracking.store import RecordingInfo
 from ..tracking.tracks import MOTION, Tracks
 from .crossings import CROSSING, Crossings, crossings_of
-from .doubts import edge_too_near, travels, unexplained
+from .doubts import edge_too_near, unexplained, without_flicker
 from .rules import Rules
 from .speed import speeds_kmh
 from .zones import VISIT, Visits, visits_of
@@ -36,10 +36,7 @@ def movements_of(batches: Iterable[Tracks], info: RecordingInfo, rules: Rules) -
     )
     ground = rules.ground_of(info)
     for tracks in batches:
-        found = crossings_of(tracks, lines)
-        motion = np.flatnonzero(found["class_id"] == MOTION)
-        stirring = motion[~travels(tracks, found["index"][motion])]
-        crossings.append(found := np.delete(found, stirring) if len(stirring) else found)
+        crossings.append(found := without_flicker(crossings_of(tracks, lines), tracks))
         if ground:
             found["speed"] = speeds_kmh(ground, tracks, found["index"], found["seconds"], info.size)
         if rules.zones or not len(sample):
