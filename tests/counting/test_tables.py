@@ -85,6 +85,16 @@ def test_motion_that_no_track_explains_marks_its_line_and_interval(caplog):
     assert caplog.text.count("unexplained") == 1 and "--teacher" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("xs", "doubt"),
+    [([180, 220], "unexplained"), ([190, 210], ""), ([100, 230, 180], "")],
+    ids=["travels", "flickers in place", "comes back"],
+)
+def test_only_motion_that_travels_across_a_line_raises_a_doubt(xs, doubt):
+    paths = [[(at + step, x, 100) for step, x in enumerate(xs)] for at in (5, 15, 25)]
+    assert {row.doubt for row in count(tracks_of(*paths, classes=[MOTION] * 3)).rows} == {doubt}
+
+
 def starts(zone, start, hours, every):
     clock = Clock(datetime.fromisoformat(start).replace(tzinfo=zone).timestamp(), zone, every)
     edges = clock.edges(0, 3600 * hours - 1)

@@ -37,6 +37,23 @@ def test_a_track_has_all_its_boxes_from_the_first(look_ahead):
     np.testing.assert_allclose(tracks.seconds, np.arange(20) / 10)
 
 
+def test_a_few_near_whole_boxes_name_a_track_against_many_that_are_far_or_cut():
+    heights = 20 * 1.05 ** np.arange(40)
+    labels = ["car"] * 24 + ["truck"] * 10 + ["car"] * 6
+    frames = [frame((200, 2 * h), size=(h, h), label=label) for h, label in zip(heights, labels, strict=True)]
+    voted = [recorded(frames, frame_size=(400, rows)).class_id.tolist() for rows in (215, 400)]
+    assert voted == [[CLASSES.index("truck")], [CLASSES.index("car")]]
+
+
+@pytest.mark.parametrize(("ends_at_gaps", "count"), [(False, 1), (True, 2)])
+def test_a_track_outlasts_a_moment_unseen_unless_it_ends_at_gaps(ends_at_gaps, count):
+    recorder = TrackRecorder(ends_at_gaps=ends_at_gaps)
+    for n in range(20):
+        recorder.update(frame(*[(4 * n, 100)] * (not 8 <= n < 12)), n / 10)
+    recorder.finish()
+    assert len(recorder.take_finished()) == count
+
+
 def test_only_look_ahead_joins_across_a_long_gap():
     frames = behind_a_kiosk((0, 4))
     assert ends(recorded(frames, look_ahead=False)) == [[0, 136], [264, 400]]

@@ -11,6 +11,7 @@ from made_files import write_pictures
 from quickspot.base.boxes import iou, sizes
 from quickspot.cli import main
 from quickspot.demo.clip import street_frames
+from quickspot.tasks.footage import without_guesses
 from toy_camera import SCENE, SIZE, box_at, boxes_in, film, picture, traffic
 
 LINE = (160, 0, 160, 240)
@@ -32,6 +33,13 @@ def with_crates(image, boxes):
 
 def crates(frame):
     return with_crates(SCENE, crates_in(frame))
+
+
+def find_crates(image):
+    mask = cv2.inRange(image, (0, 190, 210), (70, 255, 255))
+    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+    x, y, width, height, area = cv2.connectedComponentsWithStats(mask)[2][1:].T
+    return np.column_stack([x, y, x + width, y + height])[(area > 1200) & (width > 2 * height)]
 
 
 def mixed(frame):
@@ -76,6 +84,16 @@ def noisy(image, sigma):
 )
 def test_another_light_is_normalised(adapted, light):
     assert recall(adapted, lambda frame: light(traffic(frame))) > 0.85
+
+
+@pytest.mark.parametrize("gone_at", [20, 21, 22])  # full detections may be three frames apart
+def test_a_steady_object_has_its_box_in_every_frame_until_it_is_gone(adapted, gone_at):
+    stream = without_guesses(adapted).stream()
+    for frame in range(gone_at):
+        box = np.array([box_at(60 + 6 * frame, 200)])
+        overlaps = iou(box, stream.detect(picture(box)).xyxy)[0]
+        assert frame < 3 or (len(overlaps) == 1 and overlaps[0] > 0.7)
+    assert not len(stream.detect(SCENE))
 
 
 def test_a_knock_leaves_no_false_motion(adapted):
@@ -128,16 +146,21 @@ def test_a_teacher_names_what_moves_from_a_few_frames(flag_detector, folder):
 
     def teacher(image):
         asked.append(image)
-        mask = cv2.inRange(image, (0, 190, 210), (70, 255, 255))
-        mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
-        x, y, width, height, area = cv2.connectedComponentsWithStats(mask)[2][1:].T
-        return np.column_stack([x, y, x + width, y + height])[(area > 1200) & (width > 2 * height)]
+        return find_crates(image)
 
     adapted = qs.adapt(
         flag_detector, film(folder / "taught.avi", mixed, range(100)), teacher=teacher, label="crate"
     )
     assert adapted.classes == ("crate",) and len(asked) == 32
     assert recall(adapted, mixed, lambda frame: crates_in(frame)[:1]) > 0.85
+
+
+def test_a_new_class_of_which_too_few_are_seen_is_an_error(flag_detector, folder):
+    video = film(
+        folder / "one crate.avi", lambda frame: with_crates(SCENE, crates_in(frame)[: int(frame < 10)])
+    )
+    with pytest.raises(ValueError, match=r"only \d+ objects were seen.*longer recording"):
+        qs.adapt(flag_detector, video, teacher=find_crates, label="crate")
 
 
 def test_a_teacher_must_fit(flag_detector, folder):
