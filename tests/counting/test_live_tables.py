@@ -103,6 +103,22 @@ def test_a_restart_ends_the_interrupted_interval_as_one_row(how):
         assert gaps() == [("00:30", "00:35", "stopped")]
 
 
+@pytest.mark.parametrize(
+    "scene",
+    [
+        lambda now: [(50 * now - 900, 100), (50 * now - 896, 103)] * (20 < now < 24),
+        lambda now: [(200 + 20 * (now - 22), 100)] * (17 < now < 21.3 or 22.7 < now < 26),
+    ],
+    ids=["seen as two boxes", "hidden on the line"],
+)
+def test_tracks_that_a_kill_left_unjoined_count_once(scene):
+    with counting(0, is_killed=True) as camera:
+        camera.run(27, scene)
+    with counting(35) as camera:
+        camera.run(40, lambda _: [])
+    assert [count for _, count, _ in rightward()] == [0, 1]
+
+
 def test_a_kill_during_a_write_is_mended_and_a_restart_days_later_keeps_the_rows():
     with counting(0) as camera:
         camera.run(30)

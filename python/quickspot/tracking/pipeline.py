@@ -12,6 +12,7 @@ from ..base.opencv import cv2
 from ..jobs.observation import ClipEnd, Observation
 from ..model.camera import Camera
 from ..video.health import Fault, PictureJudge
+from .interrupted import finish_interrupted
 from .pace import PaceJudge
 from .parts import without_parts_of_people
 from .recorder import TrackRecorder
@@ -82,7 +83,7 @@ class Pipeline:
         self.seconds = self._saved = self._last_frame = self._by_clock(info.start)
         extent = store.extent(info.name)
         self._known = Periods([(-np.inf, extent[1])] if extent else [])
-        store.end_open_tracks(info.name)
+        finish_interrupted(store, self.info)
         self._down_since, self._stopped_at = self.seconds, extent[1] if extent else np.inf
         self.mark("stopped", self._stopped_at, self.seconds)
 

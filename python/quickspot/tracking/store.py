@@ -152,6 +152,11 @@ class Store:
         clause = "NOT INDEXED WHERE rowid > ? AND recording = ? AND NOT is_open AND stop < ? ORDER BY stop"
         yield from self._tracks(name, clause, last_row, self._key(name), before)
 
+    def unfinished(self, name: str) -> Tracks:
+        """The tracks in progress."""
+        clause = "INDEXED BY open_tracks WHERE recording = ? AND is_open"
+        return Tracks.concatenate(list(self._tracks(name, clause, self._key(name))))
+
     def open_tracks(self, name: str) -> dict[int, float]:
         """The start of each track in progress, by its id."""
         query = "SELECT id, start FROM tracks INDEXED BY open_tracks WHERE recording = ? AND is_open"

@@ -12,7 +12,7 @@ from ..base.detections import Detections
 from .tracks import MOTION, Tracks
 
 POINT = np.dtype([("seconds", "<f8"), ("xyxy", "<f4", 4), ("confidence", "<f4"), ("class_id", "<i4")])
-# The picture's measures of so many seconds are kept, which is more than any fault takes to show.
+# The picture's measures of so many seconds are kept, in which any fault shows once a key frame has come.
 MEASURE_SECONDS = 35.0
 
 
