@@ -22,6 +22,8 @@ MAX_OTHERS = 400
 # Blobs fit any footage, but they merge in the next crowd, and name nothing. So they are tried only
 # beside a poor model, and must win by this much.
 BLOB_HANDICAP = 0.12
+# People stop and walk together, and blobs lose both, so a model of people is kept from this merit up.
+MIN_MERIT_FOR_PEOPLE = 0.6
 # Under this share of the motion, the user is told where the rest is.
 WELL_EXPLAINED = 0.9
 # Models are checked on stretches of this many frames, in which slow objects too can be seen to travel.
@@ -62,7 +64,8 @@ def _frames_to_check(footage: Footage) -> NDArray[np.bool_]:
 def or_blobs(best: Checked, labels: Labels, report: Progress) -> Checked:
     """A model that reports blobs, if that clearly beats `best`. Blobs cannot leave out other traffic."""
     camera, usual = best.model.camera, labels.motion.usual
-    if not (camera and usual) or best.merit >= MIN_EXPLAINED or labels.other_share > BLOB_HANDICAP:
+    is_good = best.merit >= (MIN_MERIT_FOR_PEOPLE if "person" in best.model.classes else MIN_EXPLAINED)
+    if not (camera and usual) or is_good or labels.other_share > BLOB_HANDICAP:
         return best
     camera = replace(
         camera,

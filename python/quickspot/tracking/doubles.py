@@ -4,40 +4,66 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..base.boxes import areas
-from .tracklet import BOX, SECONDS, Tracklet, are_kin
+from ..base.boxes import Boxes, areas, centres
+from .tracker import FAMILY_OF
+from .tracklet import BOX, CONFIDENCE, SECONDS, Tracklet, are_kin
 
 # Two tracks are one object if both exist for this share of the shorter one's time, and this share of the
 # smaller box is inside the other for nearly all of that time. Neighbours drift apart sooner or later.
 MIN_SHARED_TIME = 0.5
 MIN_NESTED = 0.6
 NEARLY_ALL = 0.9
+# A track whose usual confidence is under the first is a part of one whose confidence is over the second, if
+# it stays within this many of their sizes. By night, a car's roof and its glow pass for cars behind its
+# lights. People are left alone: in a group, all but the nearest are unsure.
+PART_CONFIDENCE, WHOLE_CONFIDENCE, MAX_PART_DISTANCE = 0.5, 0.9, 2.0
 
 
 def without_doubles(tracklets: Sequence[Tracklet], horizon: float) -> list[Tracklet]:
-    """The tracklets that remain, once each that ended before `horizon` is absorbed by its double."""
+    """The tracklets that remain, once each that ended before `horizon` is absorbed by its double, or is
+    dropped as a part of another."""
     remaining = sorted(tracklets, key=lambda each: (not each.has_ended, each.last))
     for own in [each for each in remaining if each.has_ended and each.last < horizon]:
         later = remaining[remaining.index(own) + 1 :]
         if double := next((other for other in later if _are_doubles(own, other)), None):
             double.absorb(own)
             remaining.remove(own)
+        elif _is_unsure(own) and any(_is_part_of(own, other) for other in tracklets):
+            remaining.remove(own)
     return remaining
 
 
-def _are_doubles(one: Tracklet, other: Tracklet) -> bool:
-    short, long = sorted((one, other), key=lambda each: each.last - each.first)
-    start, stop = max(one.first, other.first), min(one.last, other.last)
-    if stop - start <= MIN_SHARED_TIME * (short.last - short.first) or not are_kin(one.family, other.family):
-        return False
+def _is_unsure(tracklet: Tracklet) -> bool:
+    return tracklet.family != FAMILY_OF["person"] and _usual_confidence(tracklet) < PART_CONFIDENCE
+
+
+def _usual_confidence(tracklet: Tracklet) -> float:
+    return float(np.median(tracklet.points[:, CONFIDENCE]))
+
+
+def _side_by_side(short: Tracklet, long: Tracklet) -> tuple[Boxes, Boxes] | None:
+    """The first one's boxes while both exist, and the other's at those times, unless that is too brief."""
+    start, stop = max(short.first, long.first), min(short.last, long.last)
+    if stop - start <= MIN_SHARED_TIME * (short.last - short.first) or not are_kin(short.family, long.family):
+        return None
     points, path = short.points, long.points
     points = points[points[:, SECONDS].searchsorted(start) : points[:, SECONDS].searchsorted(stop, "right")]
-    boxes = points[:, BOX]
     edges = [np.interp(points[:, SECONDS], path[:, SECONDS], edge) for edge in path[:, BOX].T]
-    # Most pairs pass side by side, which is quicker to see.
-    if np.count_nonzero((edges[0] <= boxes[:, 2]) & (boxes[:, 0] <= edges[2])) < len(points) / 2:
+    return (points[:, BOX], np.column_stack(edges)) if len(points) > 1 else None
+
+
+def _are_doubles(one: Tracklet, other: Tracklet) -> bool:
+    if not (pair := _side_by_side(*sorted((one, other), key=lambda each: each.last - each.first))):
         return False
-    beside = np.column_stack(edges)
+    boxes, beside = pair
     sides = np.minimum(boxes[:, 2:], beside[:, 2:]) - np.maximum(boxes[:, :2], beside[:, :2])
     is_nested = sides.clip(0).prod(1) >= MIN_NESTED * np.minimum(areas(boxes), areas(beside))
-    return len(points) > 1 and bool(is_nested.mean() >= NEARLY_ALL)
+    return bool(is_nested.mean() >= NEARLY_ALL)
+
+
+def _is_part_of(part: Tracklet, whole: Tracklet) -> bool:
+    if not (pair := _side_by_side(part, whole)) or _usual_confidence(whole) <= WHOLE_CONFIDENCE:
+        return False
+    distances = np.hypot(*(centres(pair[0]) - centres(pair[1])).T)
+    is_near = distances <= MAX_PART_DISTANCE * np.sqrt(np.maximum(*map(areas, pair)))
+    return bool(is_near.mean() >= NEARLY_ALL)

@@ -145,7 +145,10 @@ def _train(dataset: Dataset, settings: Settings, seed: int, progress: Progress |
     if camera := cameras[0]:
         planes = tuple(each.plane for each in cameras if each)
         is_free = not (settings.min_height or settings.max_height)
-        branches = (extrapolated(each) if is_free and planes[each.group] else each for each in model.branches)
+        branches = (
+            extrapolated(each, is_far=True) if is_free and planes[each.group] else each
+            for each in model.branches
+        )
         camera = replace(camera, group_planes=planes if len(planes) > 1 else ())
         model = replace(model, branches=tuple(branches), camera=camera)
     picture = mean_object(contexts[groups[0]].scenes)

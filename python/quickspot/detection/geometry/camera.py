@@ -20,6 +20,8 @@ REGION_SIDE = 512
 # With a ground plane, a scan goes down to this share of the model's smallest height: objects appear further
 # off than any did in training, and only few places need the small windows.
 EXTRAPOLATION = 0.8
+# Training may have seen only the nearest objects, so it goes on to this share while they have so many pixels.
+FAR_EXTRAPOLATION, FAR_HEIGHT = 0.5, 40
 
 
 def read_region(mask: PathLike | Image, size: tuple[int, int]) -> NDArray[np.uint8]:
@@ -77,8 +79,9 @@ def camera_for(
         return camera
 
 
-def extrapolated(branch: ScaleBranch) -> ScaleBranch:
+def extrapolated(branch: ScaleBranch, is_far: bool = False) -> ScaleBranch:
     """The branch with a wider range of heights than training saw, for when a ground plane limits them."""
-    return replace(
-        branch, min_height=max(branch.lowest_height, EXTRAPOLATION * branch.min_height), max_height=None
-    )
+    low = EXTRAPOLATION * branch.min_height
+    if is_far:
+        low = min(low, max(FAR_EXTRAPOLATION * branch.min_height, FAR_HEIGHT))
+    return replace(branch, min_height=max(branch.lowest_height, low), max_height=None)

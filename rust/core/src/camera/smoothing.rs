@@ -32,7 +32,7 @@ const DUPLICATE_SPEED: f32 = 1.0;
 /// With a weak match, a steady object's score falls by at most this fraction of the decay.
 const WEAK_DECAY: f32 = 0.25;
 /// A steady object is confirmed if it was detected with this score.
-const CONFIRMED_SCORE: f32 = 2.0;
+const CONFIRMED_SCORE: f32 = 5.0;
 /// A confirmed object is merely located for one frame for each of these that the IoU of its last detection
 /// with the prediction exceeded.
 const SKIP_IOUS: [f32; 2] = [0.7, 0.8];

@@ -11,6 +11,8 @@ use crate::frame::Frame;
 use crate::{Result, ensure};
 
 const MAX_BRANCHES: usize = 64;
+/// A proposal stage's boxes are coarse, so a known object moves only this share of the way to one.
+const LOCATING_STEP: f32 = 0.7;
 
 /// What is known of where a group's objects can be, and how large.
 pub trait Geometry: Sync {
@@ -199,7 +201,8 @@ impl Model {
             shapes.find_map(|shape| Some(&shape.branches[self.branch_for(shape, &expected.rect)?]))?;
         let found = branch.proposer().rescore(frame, &branch.window().fit(&expected.rect, false))?;
         let size = [expected.rect.width(), expected.rect.height()];
-        Some(Scored { rect: Rect::around(found.rect.centre(), size), ..expected })
+        let rect = expected.rect.toward(&Rect::around(found.rect.centre(), size), LOCATING_STEP);
+        Some(Scored { rect, ..expected })
     }
 
     /// The branch of `shape` that should score `hint`, unless another shape of its group fits better.
