@@ -87,7 +87,7 @@ def test_motion_that_no_track_explains_marks_its_line_and_interval(caplog):
 
 @pytest.mark.parametrize(
     ("xs", "doubt"),
-    [([180, 220], "unexplained"), ([190, 210], ""), ([100, 230, 180], "")],
+    [([180, 220], "unexplained"), ([190, 210], ""), ([100, 230, 110], "unexplained")],
     ids=["travels", "flickers in place", "comes back"],
 )
 def test_only_motion_that_travels_across_a_line_raises_a_doubt(xs, doubt):

@@ -45,11 +45,11 @@ def test_a_few_near_whole_boxes_name_a_track_against_many_that_are_far_or_cut():
     assert voted == [[CLASSES.index("truck")], [CLASSES.index("car")]]
 
 
-@pytest.mark.parametrize(("ends_at_gaps", "count"), [(False, 1), (True, 2)])
-def test_a_track_outlasts_a_moment_unseen_unless_it_ends_at_gaps(ends_at_gaps, count):
+@pytest.mark.parametrize(("ends_at_gaps", "gap", "count"), [(False, 4, 1), (True, 4, 2), (True, 8, 1)])
+def test_a_track_outlasts_a_moment_unseen_unless_it_is_short_and_ends_at_gaps(ends_at_gaps, gap, count):
     recorder = TrackRecorder(ends_at_gaps=ends_at_gaps)
     for n in range(20):
-        recorder.update(frame(*[(4 * n, 100)] * (not 8 <= n < 12)), n / 10)
+        recorder.update(frame(*[(4 * n, 100)] * (not gap <= n < gap + 4)), n / 10)
     recorder.finish()
     assert len(recorder.take_finished()) == count
 
@@ -122,13 +122,14 @@ def test_a_cab_that_is_seen_before_its_lorry_is_no_second_track():
 
 
 @pytest.mark.parametrize(
-    ("label", "distance", "tracks"), [("car", 50, 1), ("car", 150, 2), ("person", 50, 2)]
+    ("label", "behind", "aside", "tracks"),
+    [("car", 50, 0, 1), ("car", 150, 0, 2), ("car", 0, 40, 2), ("person", 50, 0, 2)],
 )
-def test_an_unsure_box_that_trails_a_sure_vehicle_is_a_part_of_it(label, distance, tracks):
+def test_an_unsure_box_close_behind_a_sure_vehicle_is_a_part_of_it(label, behind, aside, tracks):
     frames = [
         frame(
             (x, 100),
-            (x - distance, 100),
+            (x - behind, 100 + aside),
             size=(30, 30),
             label=label,
             confidence=[0.99, 0.4 if x % 3 else 0.8],

@@ -10,9 +10,11 @@ from .lines import Line
 
 # Motion that crosses within so many seconds of a counted object, and touches it, is a part of that object.
 SAME_OBJECT_SECONDS = 0.5
-# Motion may be an object only if, from its first box to its last, two opposite edges move by this many times
-# its side. Flicker, leaves and shaking edges stay in their place.
+# Flicker, leaves and shaking edges make tracks too. Motion may be an object if it lasts the first number of
+# seconds, and two opposite edges end this many times its side from where they began. If it lasts the second,
+# its feet need only range that far, as when someone walks toward the camera, or turns back.
 MIN_TRAVEL = 1.0
+MIN_SECONDS, LASTING_SECONDS = 0.35, 1.5
 # A line's rows are doubted if so many crossings of motion are left, and over this share of those counted.
 MIN_UNEXPLAINED = 2
 MAX_UNEXPLAINED_SHARE = 0.15
@@ -31,17 +33,18 @@ ADVICE = {
 
 
 def without_flicker(crossings: Crossings, tracks: Tracks) -> Crossings:
-    """The crossings of `tracks`, less those of motion that ends near its start, or on the same side."""
+    """The crossings of `tracks`, less those of motion that is no object's."""
     rows = np.flatnonzero(crossings["class_id"] == MOTION)
-    index = crossings["index"][rows]
-    first, last = tracks.xyxy[tracks.starts[index]], tracks.xyxy[tracks.starts[index + 1] - 1]
-    moved = np.abs(last - first)
-    distance = np.hypot(*np.minimum(moved[:, :2], moved[:, 2:]).T)
-    stays = distance < MIN_TRAVEL * np.sqrt((areas(first) + areas(last)) / 2)
-    pairs = np.column_stack([index, crossings["line"][rows]])
-    _, pair, times = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
-    flicker = rows[stays | (times[pair.ravel()] % 2 == 0)]
-    return np.delete(crossings, flicker) if len(flicker) else crossings
+    if not len(rows):
+        return crossings
+    motion = tracks[crossings["index"][rows]]
+    starts, seconds = motion.starts[:-1], motion.last - motion.first
+    needed = MIN_TRAVEL * np.sqrt(np.add.reduceat(areas(motion.xyxy), starts) / motion.lengths)
+    moved = np.abs(motion.xyxy[motion.starts[1:] - 1] - motion.xyxy[starts])
+    extents = np.maximum.reduceat(motion.feet, starts) - np.minimum.reduceat(motion.feet, starts)
+    travels = (seconds >= MIN_SECONDS) & (np.hypot(*np.minimum(moved[:, :2], moved[:, 2:]).T) >= needed)
+    roams = (seconds >= LASTING_SECONDS) & (np.hypot(*extents.T) >= needed)
+    return np.delete(crossings, rows[~(travels | roams)])
 
 
 def unexplained(motion: Crossings, objects: Crossings) -> Crossings:

@@ -12,7 +12,7 @@ from ..model.boosted import BoostedModel
 from ..model.camera import MIN_EXPLAINED, NO_GUESSES, Camera
 from .background import spread
 from .coverage import Coverage, coverage
-from .footage import RUN, Footage, frame_budget
+from .footage import RUN, frame_budget
 from .labels import OBJECT, Labels
 from .pseudo_labels import detect_in
 from .tracks import link
@@ -48,17 +48,24 @@ def check(model: BoostedModel, labels: Labels, report: Progress) -> Checked:
         return Checked(model, None)
     assert model.camera
     as_counted = replace(model, camera=replace(model.camera, smoothing=NO_GUESSES))
-    is_checked = _frames_to_check(labels.footage)
+    is_checked = _frames_to_check(labels)
     found = detect_in(labels.footage, as_counted, report, "Checking against the motion", is_checked)
     tracks = link(found, labels.footage.seconds)
     return Checked(model, coverage(tracks, labels.movers, labels.motion, labels.detected, is_checked))
 
 
-def _frames_to_check(footage: Footage) -> NDArray[np.bool_]:
-    """All of one segment's footage, or about as many frames from across several."""
-    stretches = np.arange(len(footage)) // STRETCH
-    wanted = round(frame_budget(footage.size, 1) / STRETCH)
-    return np.isin(stretches, spread(stretches[-1] + 1, wanted + 1))
+def _frames_to_check(labels: Labels) -> NDArray[np.bool_]:
+    """All of one segment's footage, or about as many frames from several: the busiest stretches of each."""
+    footage, segments = labels.footage, [indices for indices, _ in labels.footage.by_segment()]
+    travel, is_checked = np.zeros(len(footage)), np.zeros(len(footage), bool)
+    for mover in labels.movers:
+        travel[mover.track.frames] += mover.track.speed
+    each = int(frame_budget(footage.size, 1) / STRETCH / len(segments)) + 1
+    for indices in segments:
+        stretches = [indices[start : start + STRETCH] for start in range(0, len(indices), STRETCH)]
+        for stretch in sorted(stretches, key=lambda frames: -travel[frames].sum())[:each]:
+            is_checked[stretch] = True
+    return is_checked
 
 
 def or_blobs(best: Checked, labels: Labels, report: Progress) -> Checked:

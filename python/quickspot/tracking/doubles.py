@@ -13,10 +13,13 @@ from .tracklet import BOX, CONFIDENCE, SECONDS, Tracklet, are_kin
 MIN_SHARED_TIME = 0.5
 MIN_NESTED = 0.6
 NEARLY_ALL = 0.9
-# A track whose usual confidence is under the first is a part of one whose confidence is over the second, if
-# it stays within this many of their sizes. By night, a car's roof and its glow pass for cars behind its
-# lights. People are left alone: in a group, all but the nearest are unsure.
-PART_CONFIDENCE, WHOLE_CONFIDENCE, MAX_PART_DISTANCE = 0.5, 0.9, 2.0
+# By night, a car's roof and its glow pass for other cars in line with its lights. A track whose usual
+# confidence is under the first is such a part of one whose confidence is over the second. People are left
+# alone: in a group, all but the nearest are unsure.
+PART_CONFIDENCE, WHOLE_CONFIDENCE = 0.5, 0.9
+# In the part's sizes: it stays this near to the whole, and this near to the whole's line of travel, which is
+# at least this long.
+MAX_PART_DISTANCE, MAX_PART_ASIDE, MIN_WHOLE_TRAVEL = 2.0, 0.5, 2.0
 
 
 def without_doubles(tracklets: Sequence[Tracklet], horizon: float) -> list[Tracklet]:
@@ -64,6 +67,9 @@ def _are_doubles(one: Tracklet, other: Tracklet) -> bool:
 def _is_part_of(part: Tracklet, whole: Tracklet) -> bool:
     if not (pair := _side_by_side(part, whole)) or _usual_confidence(whole) <= WHOLE_CONFIDENCE:
         return False
-    distances = np.hypot(*(centres(pair[0]) - centres(pair[1])).T)
-    is_near = distances <= MAX_PART_DISTANCE * np.sqrt(np.maximum(*map(areas, pair)))
-    return bool(is_near.mean() >= NEARLY_ALL)
+    sides, path = np.sqrt(areas(pair[0])), centres(pair[1])
+    offsets, way = (centres(pair[0]) - path) / sides[:, None], path[-1] - path[0]
+    if (length := np.hypot(*way)) < MIN_WHOLE_TRAVEL * np.median(sides):
+        return False
+    is_in_line = np.median(np.abs(offsets @ (way[1], -way[0]))) <= MAX_PART_ASIDE * length
+    return bool(is_in_line and (np.hypot(*offsets.T) <= MAX_PART_DISTANCE).mean() >= NEARLY_ALL)

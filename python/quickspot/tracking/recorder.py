@@ -14,6 +14,8 @@ from .tracks import Tracks
 # With look-ahead, a track is broken where it goes unseen for this many seconds. The tracker had to guess who
 # came out of hiding from one box; joining sees which way each of them goes on.
 BREAK_SECONDS = 0.25
+# With `ends_at_gaps`, so is one of fewer boxes than this.
+MIN_BOXES_TO_GO_ON = 6
 # Joining runs once in this many seconds of video.
 JOIN_EVERY = 5.0
 # By so many seconds after its start, a track has been joined to the one that it continues, and keeps its id.
@@ -24,7 +26,7 @@ class TrackRecorder(Tracker):
     """With `look_ahead`, an ended track is held for some seconds, and joined to the one that continues it.
     The whole then has the lower id. The result does not depend on when tracks are taken. Given the
     `frame_size`, one who leaves the frame is not joined to one who enters. Without look-ahead, a track goes
-    on after it was unseen for a moment, unless it `ends_at_gaps`."""
+    on after it was unseen for a moment, unless it is short and the recorder `ends_at_gaps`."""
 
     def __init__(
         self, min_confidence: float = DEFAULT_CONFIDENCE, look_ahead: bool = False, ends_at_gaps: bool = False
@@ -32,7 +34,7 @@ class TrackRecorder(Tracker):
         super().__init__(min_confidence)
         self._min_confidence, self._look_ahead = min_confidence, look_ahead
         self.frame_size: tuple[int, int] | None = None
-        self._ends_at_gaps = ends_at_gaps or look_ahead
+        self._ends_at_gaps = ends_at_gaps
         # By the tracker's keys.
         self._live: dict[int, Tracklet] = {}
         self._broken: set[int] = set()
@@ -78,8 +80,11 @@ class TrackRecorder(Tracker):
         elif seconds >= self._next_joining:
             self._next_joining = seconds + JOIN_EVERY
             self._release(seconds - LOOK_AHEAD)
-        if self._ends_at_gaps:
-            for key in [key for key, each in self._live.items() if seconds - each.last > BREAK_SECONDS]:
+        if self._look_ahead or self._ends_at_gaps:
+            unseen = [key for key, each in self._live.items() if seconds - each.last > BREAK_SECONDS]
+            for key in [
+                key for key in unseen if self._look_ahead or len(self._live[key]) < MIN_BOXES_TO_GO_ON
+            ]:
                 self._broken.add(key)
                 self._hold(key)
         return assigned

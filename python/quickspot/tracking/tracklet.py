@@ -14,8 +14,10 @@ SECONDS, BOX, CONFIDENCE, CLASS = 0, slice(1, 5), 5, 6
 COLUMNS = 7
 # A tracklet with more points drops some. It takes seven minutes to get there, at ten frames a second.
 MAX_POINTS = 4096
-# A box that comes within this share of its size of the frame's edge may be cut by it.
+# A box that comes within this share of its size of the frame's edge may be cut by it. Its vote on the
+# class then counts this much.
 EDGE_MARGIN = 0.1
+CUT_VOTE = 0.02
 
 
 @dataclass(eq=False)
@@ -91,13 +93,13 @@ def as_tracks(tracklets: Sequence[Tracklet], frame_size: tuple[int, int] | None 
 
 def _voted_class(points: Floats, frame_size: tuple[int, int] | None) -> int:
     """Boxes vote by their confidence and their area, since from afar a lorry passes for a car. So does one
-    that the frame cuts, and such boxes only decide a track that has no others."""
+    that the frame cuts, so such boxes count for little."""
     boxes = points[:, BOX]
     weights = points[:, CONFIDENCE] * areas(boxes)
     if frame_size:
         margins = EDGE_MARGIN * sizes(boxes)
         is_whole = ((boxes[:, :2] > margins) & (boxes[:, 2:] + margins < frame_size)).all(axis=1)
-        weights = weights * is_whole if is_whole.any() else weights
+        weights = weights * np.where(is_whole, 1, CUT_VOTE)
     return int(np.bincount(points[:, CLASS].astype(int), weights).argmax())
 
 

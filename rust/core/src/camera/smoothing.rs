@@ -36,7 +36,7 @@ const CONFIRMED_SCORE: f32 = 5.0;
 /// A confirmed object is merely located for one frame for each of these that the IoU of its last detection
 /// with the prediction exceeded.
 const SKIP_IOUS: [f32; 2] = [0.7, 0.8];
-/// Unless this fraction of it overlaps another object.
+/// Unless it overlaps another object by this fraction of the smaller one.
 const MAX_SKIP_OVERLAP: f32 = 0.1;
 
 /// A track's score is clipped at `cap`. A matched box adds `previous_weight` times that to its own score, and
@@ -145,9 +145,11 @@ impl Tracks {
         let boxes: Vec<Rect> = self.objects.iter().map(|object| object.predicted).collect();
         let mut found = Vec::new();
         for own in self.objects.iter_mut().filter(|own| own.is_confirmed() && own.history.skips > 0) {
-            let limit = MAX_SKIP_OVERLAP * own.predicted.area();
+            let overlaps = |other: &&Rect| {
+                other.intersection(&own.predicted) > MAX_SKIP_OVERLAP * other.area().min(own.predicted.area())
+            };
             // It overlaps itself.
-            if boxes.iter().filter(|other| other.intersection(&own.predicted) > limit).count() == 1 {
+            if boxes.iter().filter(overlaps).count() == 1 {
                 let located =
                     locate(Scored { rect: own.predicted, score: own.history.detected_score, ..own.last });
                 own.is_located = located.is_some();

@@ -63,16 +63,16 @@ impl Camera {
     }
 }
 
-/// A `geometry` without the places that are `taken`.
+/// A `geometry` without the places that are `taken` by objects of the same group.
 struct Except<'a, G> {
     geometry: &'a G,
-    taken: &'a [Scored],
+    taken: Vec<(Rect, usize)>,
 }
 
 impl<G: Geometry> Geometry for Except<'_, G> {
     fn allows(&self, rect: &Rect, group: usize) -> bool {
         let limit = ON_LOCATED * rect.area();
-        self.taken.iter().all(|taken| taken.rect.intersection(rect) < limit)
+        self.taken.iter().all(|(taken, own)| *own != group || taken.intersection(rect) < limit)
             && self.geometry.allows(rect, group)
     }
 
@@ -131,7 +131,9 @@ impl StreamState {
             let is_plausible = geometry.allows(&located.rect, self.model.group_of(located.label.class));
             (is_plausible && inside(&located.rect) > 1.0 - LEAVING).then_some(located)
         });
-        let elsewhere = Except { geometry: &geometry, taken: &located };
+        let taken =
+            located.iter().map(|object| (object.rect, self.model.group_of(object.label.class))).collect();
+        let elsewhere = Except { geometry: &geometry, taken };
         let mut found = self.model.run(&frame, &plans, &predictions, self.limits, &elsewhere)?;
         found.extend(located);
         found.sort_by(|a, b| b.score.total_cmp(&a.score));
