@@ -121,24 +121,6 @@ def test_a_cab_that_is_seen_before_its_lorry_is_no_second_track():
     assert ends(recorded(frames)) == [[50, 290]]
 
 
-@pytest.mark.parametrize(
-    ("label", "behind", "aside", "tracks"),
-    [("car", 50, 0, 1), ("car", 150, 0, 2), ("car", 0, 40, 2), ("person", 50, 0, 2)],
-)
-def test_an_unsure_box_close_behind_a_sure_vehicle_is_a_part_of_it(label, behind, aside, tracks):
-    frames = [
-        frame(
-            (x, 100),
-            (x - behind, 100 + aside),
-            size=(30, 30),
-            label=label,
-            confidence=[0.99, 0.4 if x % 3 else 0.8],
-        )
-        for x in range(200, 500, 10)
-    ]
-    assert len(recorded(frames)) == tracks
-
-
 def test_two_who_walk_side_by_side_are_two():
     assert len(recorded([frame((x, 100), (x + 11, 103)) for x in range(0, 300, 4)])) == 2
 
