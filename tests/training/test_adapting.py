@@ -125,6 +125,13 @@ def test_other_traffic_is_neither_learnt_nor_doubted(flag_detector, folder):
     assert not any(row.doubt for row in qs.count(adapted, video, LINE).rows)
 
 
+def test_a_car_may_be_wider_than_those_that_the_base_finds(flag_detector, folder):
+    record = flag_detector.record
+    cars = qs.Detector(replace(record, label="car", base=replace(record.base, classes=("car",))))
+    video = film(folder / "wide.avi", mixed, range(100))
+    assert "unlike any car" not in " ".join(qs.adapt(cars, video).notes)
+
+
 def test_what_the_base_cannot_find_is_an_object(flag_detector, folder, capsys):
     flag_detector.save(base := folder / "base.qs")
     assert (

@@ -211,9 +211,12 @@ def weigh(
         class_ids = np.array([mover.track.class_id for mover in named])
         for mover in unnamed:
             shape = _shape(mover, motion.usual.traffic)
-            if (low <= shape).all() and (shape <= high).all():
-                nearest = np.argsort(np.abs(shapes - shape).sum(axis=1), kind="stable")[:VOTERS]
-                movers.append(_as(mover, int(np.bincount(class_ids[nearest]).argmax())))
+            nearest = np.argsort(np.abs(shapes - shape).sum(axis=1), kind="stable")[:VOTERS]
+            class_id = int(np.bincount(class_ids[nearest]).argmax())
+            # A car may be far wider than any that was named: from the side, or as a pair of lights by night.
+            width_fits = shape[1] <= high[1] or classes[class_id] == "car"
+            if (low <= shape).all() and shape[0] <= high[0] and width_fits:
+                movers.append(_as(mover, class_id))
             elif shape[0] > high[0] and LARGEST in classes:
                 movers.append(_as(mover, classes.index(LARGEST)))
             else:
