@@ -43,7 +43,9 @@ SAME_OBJECT = 0.35
 MIN_NAMED_SHARE, MIN_NAMED_TRACKS = 0.15, 6
 # A mover resembles the named ones if its size and its aspect are within this factor of their range.
 RESEMBLES = 1.5
-# It takes the commonest class among this many of them, the most alike.
+# A wider one must travel this many times its side, which a flickering patch of sunlight does not.
+FAR = 6.0
+# A mover takes the commonest class among this many named ones, the most alike.
 VOTERS = 5
 # A blob with less than this share of the movers' contrast is a reflection or a shadow.
 REFLECTION = 0.25
@@ -214,7 +216,8 @@ def weigh(
             nearest = np.argsort(np.abs(shapes - shape).sum(axis=1), kind="stable")[:VOTERS]
             class_id = int(np.bincount(class_ids[nearest]).argmax())
             # A car may be far wider than any that was named: from the side, or as a pair of lights by night.
-            width_fits = shape[1] <= high[1] or classes[class_id] == "car"
+            goes_far = mover.track.speed.sum() > FAR * np.median(mover.track.sides)
+            width_fits = shape[1] <= high[1] or (classes[class_id] == "car" and goes_far)
             if (low <= shape).all() and shape[0] <= high[0] and width_fits:
                 movers.append(_as(mover, class_id))
             elif shape[0] > high[0] and LARGEST in classes:
