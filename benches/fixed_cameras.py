@@ -13,6 +13,7 @@ from common import argument_parser, median_seconds, opencv_hog, run_python, timi
 
 HIGHWAY_TEST = Split("highway/test.json", "highway/video.mp4")
 HIGHWAY_TRAINING = Split("highway/gt.txt", "highway/video.mp4", "469:1100:30")
+PASSES = 7
 DECODE = "import sys, cv2\nvideo = cv2.VideoCapture(sys.argv[1])\nwhile video.read()[0]: pass"
 
 
@@ -64,7 +65,10 @@ def main() -> None:
         truth = test.read(data)
         figures = qs.evaluate(truth, detector)
         frames = list(truth.pixels(range(len(truth.images))))
-        frame = median_seconds({name: detector.stream().detect}, frames)[name]
+        # One pass takes a fraction of a second, in which a shared machine may be busy.
+        frame = statistics.median(
+            median_seconds({name: detector.stream().detect}, frames)[name] for _ in range(PASSES)
+        )
         print(
             f"{name:28}{figures.best_f:8.4f}{figures.f:10.4f}{frame * 1000:10.2f} ms H/{h / frame:<4.0f}"
             f"{cpu:12.1f} s {cpu / h:5.0f} H",

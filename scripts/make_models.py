@@ -27,6 +27,8 @@ VEHICLE = (
 HANDOVER_HEIGHT = 84
 # The log-odds that a person gains for each doubling of that height.
 SIZE_BIAS = 0.5
+# Pyramid levels an octave. The large window's box regression bridges them, so a fourth finds no more.
+LARGE_LEVELS = 3
 # Log-odds that no box reaches: the last stage improves the ranking of confident boxes too.
 NO_UPPER_GATE = 99
 VEHICLE_SETTINGS = qs.Trees(min_height=16, relight=1, trees=1024, held_out=0.1, refit=False)
@@ -53,7 +55,13 @@ def person(data: Path) -> qs.Detector:
     upper = with_damped_aspect(large.model.branches[0]).with_last_stage_gated(-SCORE_GATE, NO_UPPER_GATE)
     branches = (
         replace(with_damped_aspect(small.model.branches[0]), max_height=HANDOVER_HEIGHT),
-        replace(upper, min_height=HANDOVER_HEIGHT, max_height=None, size_bias=SIZE_BIAS),
+        replace(
+            upper,
+            min_height=HANDOVER_HEIGHT,
+            max_height=None,
+            size_bias=SIZE_BIAS,
+            levels_per_octave=LARGE_LEVELS,
+        ),
     )
     return qs.Detector(
         replace(large, base=replace(large.model, branches=branches), notes=(), description=PERSON)

@@ -8,6 +8,9 @@ from .boosted import BoostedModel, ScaleBranch, Stage, Suppression
 from .camera import Camera
 from .classifiers import NO_THRESHOLD
 
+# In a stream the pyramid's levels take turns, so an object must respond on several in an octave.
+MIN_STREAM_LEVELS = 4
+
 
 @dataclass(frozen=True)
 class OcclusionTuning:
@@ -40,8 +43,11 @@ class OcclusionTuning:
         for stage in (first.with_step(self.rescoring_step), *later):
             lowered = stage.trees.forest.rejection_thresholds - self.threshold_slack / first.gain
             stages.append(replace(stage, classifier=stage.trees.with_thresholds(lowered.clip(NO_THRESHOLD))))
+        levels = max(branch.levels_per_octave, MIN_STREAM_LEVELS)
         # A camera fixes the sizes of objects, so a size bias says nothing more.
-        return replace(branch, stages=tuple(stages), pruning_margin=None, size_bias=0.0)
+        return replace(
+            branch, stages=tuple(stages), levels_per_octave=levels, pruning_margin=None, size_bias=0.0
+        )
 
 
 @dataclass(frozen=True)
