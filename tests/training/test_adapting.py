@@ -125,11 +125,16 @@ def test_other_traffic_is_neither_learnt_nor_doubted(flag_detector, folder):
     assert not any(row.doubt for row in qs.count(adapted, video, LINE).rows)
 
 
-def test_a_car_may_be_wider_than_those_that_the_base_finds(flag_detector, folder):
+@pytest.mark.parametrize(("name", "is_learnt"), [("car", True), ("flag", False)])
+def test_a_car_may_be_wider_than_those_that_the_base_finds(flag_detector, folder, name, is_learnt):
+    def draw(frame):
+        x = 3 + 7 * frame % 255
+        return with_crates(picture(boxes_in(frame)[1:2]), np.array([[x, 8, x + 60, 30]]))
+
     record = flag_detector.record
-    cars = qs.Detector(replace(record, label="car", base=replace(record.base, classes=("car",))))
-    video = film(folder / "wide.avi", mixed, range(100))
-    assert "unlike any car" not in " ".join(qs.adapt(cars, video).notes)
+    base = qs.Detector(replace(record, label=name, base=replace(record.base, classes=(name,))))
+    notes = qs.adapt(base, film(folder / f"wide {name}.avi", draw, range(73))).notes
+    assert ("is unlike any" not in " ".join(notes)) == is_learnt
 
 
 def test_what_the_base_cannot_find_is_an_object(flag_detector, folder, capsys):
