@@ -106,6 +106,12 @@ def test_a_path_through_corners_or_a_narrow_zone_is_one_visit():
     ]
 
 
+@pytest.mark.parametrize(("seconds", "y", "visits"), [(0.3, 210, 0), (0.3, 190, 1), (0.8, 210, 1)])
+def test_a_glimpse_from_under_the_camera_is_no_visit(seconds, y, visits):
+    glimpse = tracks_of([(5, 150, y), (5 + seconds, 160, y)])
+    assert len(stays(glimpse, zone_of("all", "0,0,399,0,399,199,0,199"))) == visits
+
+
 def test_a_side_on_the_frames_edge_takes_in_feet_beyond_it():
     cut_off = tracks_of([(0, 150, 210), (5, 160, 199.9)])
     assert stays(cut_off, zone_of("all", "0,0,399,0,399,199,0,199")) == [[0, 5]]

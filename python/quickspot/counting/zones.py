@@ -19,6 +19,9 @@ Zones = ZoneLike | Iterable[ZoneLike] | Mapping[str, ZoneLike]
 MAX_CORNERS = 200
 # A step in or out that goes no further from the border than this share of the box's shorter side is jitter.
 MIN_DEPTH = 0.2
+# Someone who comes in under the camera is found by a head or a shoulder before their own track begins. A
+# track so brief, whose feet stay below the frame, makes no visit.
+GLIMPSE_SECONDS = 0.5
 
 VISIT = np.dtype([("entered", "f8"), ("left", "f8"), ("track", "i8"), ("class_id", "i2"), ("zone", "i2")])
 Visits = NDArray[Any]
@@ -76,10 +79,17 @@ def zone_of(name: str, corners: object, default_name: str = "zone") -> Zone:
 def visits_of(tracks: Tracks, zones: Sequence[Zone], size: tuple[int, int]) -> Visits:
     """A `VISIT` for each stay of a track's feet in one of `zones`, in a frame of `size`."""
     found = [np.empty(0, VISIT)]
+    if zones and len(tracks) and (is_glimpse := _are_glimpses(tracks, size)).any():
+        tracks = tracks[~is_glimpse]
     for number, zone in enumerate(zones if len(tracks) else ()):
         found.append(_visits(tracks, _Polygon(zone, size)))
         found[-1]["zone"] = number
     return np.concatenate(found)
+
+
+def _are_glimpses(tracks: Tracks, size: tuple[int, int]) -> NDArray[np.bool_]:
+    are_feet_seen = np.minimum.reduceat(tracks.xyxy[:, 3], tracks.starts[:-1]) < size[1]
+    return np.asarray((tracks.last - tracks.first < GLIMPSE_SECONDS) & ~are_feet_seen)
 
 
 class _Polygon:
