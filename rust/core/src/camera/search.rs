@@ -27,8 +27,7 @@ pub struct Search {
     plans: Plans,
     /// Entry i has the pyramid levels whose number, modulo [`KNOWN_EVERY`], is i.
     turns: [Plans; KNOWN_EVERY],
-    /// The same for objects of the usual heights and looks. Others are sought only in new foreground, once in
-    /// [`KNOWN_EVERY`] frames.
+    /// The same without the fallback shapes, which scan only new foreground, once in [`KNOWN_EVERY`] frames.
     usual_turns: [Plans; KNOWN_EVERY],
     square: f32,
     frames: usize,
@@ -36,15 +35,9 @@ pub struct Search {
 
 impl Search {
     /// Schedules parts of `plans`. `smallest` is the least object height, in pixels.
-    pub fn new(
-        model: &Model,
-        plans: Plans,
-        smallest: f32,
-        is_usual: impl Fn(&WindowBlocks, usize) -> bool,
-    ) -> Self {
+    pub fn new(model: &Model, plans: Plans, smallest: f32) -> Self {
         let turns = std::array::from_fn(|turn| levels_of_turn(&plans, turn));
-        let usual_turns =
-            turns.each_ref().map(|turn| model.without_fallbacks(model.trimmed(turn, &is_usual)));
+        let usual_turns = turns.each_ref().map(|turn| model.without_fallbacks(turn.clone()));
         Self { plans, turns, usual_turns, square: (smallest / 4.0).clamp(2.0, MAX_SQUARE), frames: 0 }
     }
 

@@ -162,7 +162,6 @@ impl SizedState {
                 model,
                 camera.plans(model, frame.size(), limits)?,
                 model.range(limits, scale)?[0],
-                |blocks, group| camera.view.is_usual(&blocks.feet(), blocks.object[1], group, scale),
             ),
             background: match &camera.scene {
                 Some(scene) => Background::of_scene(scene, frame),

@@ -69,8 +69,6 @@ const SHAPE_TOLERANCE: f32 = 0.02;
 
 /// A window finds objects this many times larger or smaller than its own.
 const SCALE_TOLERANCE: f32 = 1.1;
-/// Most objects are within these ratios of the expected height.
-const USUAL_BAND: [f32; 2] = [0.75, 1.5];
 
 impl View {
     /// The `region` spans a frame of `size`.
@@ -97,14 +95,6 @@ impl View {
     /// `scale` is the frame's, from [`Self::scale_of`].
     pub fn is_worth_scanning(&self, feet: &Rect, height: f32, group: usize, scale: f32) -> bool {
         self.allows(feet, height, group, SCALE_TOLERANCE, scale)
-    }
-
-    /// Whether such windows are for objects of about the expected height, unlike children and lorries.
-    pub fn is_usual(&self, feet: &Rect, height: f32, group: usize, scale: f32) -> bool {
-        let feet = feet.corners().map(|edge| edge / scale).into();
-        self.plane(group).is_none_or(|plane| {
-            GroundPlane { band: USUAL_BAND, ..*plane }.allows(&feet, height / scale, SCALE_TOLERANCE)
-        })
     }
 
     fn plane(&self, group: usize) -> Option<&GroundPlane> {
