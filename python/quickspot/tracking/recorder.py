@@ -81,13 +81,14 @@ class TrackRecorder(Tracker):
             self._next_joining = seconds + JOIN_EVERY
             self._release(seconds - LOOK_AHEAD)
         if self._look_ahead or self._ends_at_gaps:
-            unseen = [key for key, each in self._live.items() if seconds - each.last > BREAK_SECONDS]
-            for key in [
-                key for key in unseen if self._look_ahead or len(self._live[key]) < MIN_BOXES_TO_GO_ON
-            ]:
+            for key in [key for key, each in self._live.items() if self._breaks(each, seconds)]:
                 self._broken.add(key)
                 self._hold(key)
         return assigned
+
+    def _breaks(self, tracklet: Tracklet, seconds: float) -> bool:
+        is_unseen = seconds - tracklet.last > BREAK_SECONDS
+        return is_unseen and (self._look_ahead or len(tracklet) < MIN_BOXES_TO_GO_ON)
 
     def _end_lost(self) -> None:
         keys = self._core.keys()
